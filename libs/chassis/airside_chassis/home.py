@@ -1,0 +1,51 @@
+"""The Airside home, which holds all state on a machine, and the local repositories that were added to it."""
+
+import contextlib
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def home() -> Path:
+    path = Path(os.environ.get("AIRSIDE_HOME") or platformdirs.user_data_dir("airside")).expanduser().resolve()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
+def cache() -> Path:
+    """Downloads, shared between homes."""
+    return platformdirs.user_cache_path("airside", ensure_exists=True)
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file whole, readable by its owner alone."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def home_id() -> str:
+    """A random name for this home. The server sends work on its local repositories and worktrees only here."""
+    link = home() / "id"
+    with contextlib.suppress(FileExistsError):
+        link.symlink_to(os.urandom(16).hex())  # made whole or not at all, whoever races for it
+    return str(link.readlink())
+
+
+def _grant(repository: Path) -> Path:
+    return home() / "local-repos" / hashlib.sha256(os.fsencode(repository)).hexdigest()
+
+
+def allow_local_repo(repository: Path) -> None:
+    write_private(_grant(repository), f"{repository}\n")
+
+
+def is_local_repo_allowed(repository: Path) -> bool:
+    """A daemon reads only the paths that were added on its own machine, whatever the server says."""
+    return _grant(repository).exists()

@@ -1,0 +1,1 @@
+"""Wire messages, REST resources, subjects, states and error codes. No I/O."""

@@ -1,0 +1,121 @@
+"""Claiming a task, and all that the daemon is given to run it."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from airside_protocol.states import PromptKind
+from airside_protocol.wire import AttemptId, LeasedRequest, Message
+
+TASK_TOKEN_PREFIX = "air_task_"
+BOARD_TOOLS_PATH = "/api/v1/mcp"
+
+
+class Claim(LeasedRequest, AttemptId):
+    """Takes the attempt that was offered. Repeating it gives the same attempt."""
+
+    token_hash: str
+    """The hex SHA-256 of the agent's token. The daemon makes the token, so a lost reply loses nothing."""
+
+
+class Approval(Message):
+    """A member's verdict on exactly this call of a tool."""
+
+    tool: str
+    input: Any
+    allowed: bool
+
+
+class Prompt(Message):
+    id: int
+    kind: PromptKind
+    text: str
+    """Ready for the agent, naming its author."""
+    question: str | None = None
+    """The `key` of the elicitation that this answers."""
+    answer: str | None = None
+    """The bare answer, for a CLI that is waiting for it."""
+    approval: Approval | None = None
+
+
+class McpServer(Message):
+    """A server that the CLI starts (`command`) or calls over streamable HTTP (`url`)."""
+
+    command: str | None = None
+    args: list[str] = Field(default_factory=list)
+    env: dict[str, str] = Field(default_factory=dict)
+    url: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+
+
+class AgentBrief(Message):
+    name: str
+    runtime: str
+    model: str | None = None
+    effort: str | None = None
+    env: dict[str, str] = Field(default_factory=dict)
+    args: list[str] = Field(default_factory=list)
+    mcp_servers: dict[str, McpServer] = Field(default_factory=dict)
+    approval: Literal["auto", "ask"] = "auto"
+
+
+class RepoBrief(Message):
+    """One repository of the task. It has a `path` or a `url`."""
+
+    id: str
+    name: str
+    path: str | None = None
+    url: str | None = None
+    branch: str
+    """The branch that the session last delivered, or else the name that it should take."""
+    start_from: str | None = None
+    """For a new session, the branch of the delegate that it takes over from."""
+    base_branch: str | None = None
+    snapshot: int = 0
+    """Grows when a member asks for a fresh snapshot of their working directory."""
+    setup: str | None = None
+    checks: list[str] = Field(default_factory=list)
+    copy_ignored: list[str] = Field(default_factory=list)
+    checkpoints: bool = False
+    """Whether work in progress may be pushed to the remote, so that another machine can continue it."""
+
+
+class SkillBrief(Message):
+    name: str
+    digest: str
+    path: str
+    """The API path of its zip archive, which the agent's token may fetch."""
+
+
+class Brief(AttemptId):
+    session_id: str
+    workspace: str
+    issue: str | None = None
+    title: str
+    agent: AgentBrief
+    repos: list[RepoBrief] = Field(default_factory=list)
+    skills: list[SkillBrief] = Field(default_factory=list)
+    instructions: str
+    """Standing text for the CLI's system prompt: who the agent is, guidance and project notes."""
+    context: str
+    """The issue with its comments, or the chat's history. It opens every fresh conversation."""
+    repeat_context: bool = False
+    """Whether a resumed conversation needs the context too."""
+    summary: str = ""
+    """The session's earlier work, for a conversation that cannot be resumed."""
+    prompts: list[Prompt]
+    resume_id: str | None = None
+    movable: bool = False
+    """Whether the server may give the task to another machine when this one's lease is lost."""
+    traceparent: str | None = None
+
+
+class AskPrompts(LeasedRequest, AttemptId):
+    pass
+
+
+class Prompts(Message):
+    pending: list[Prompt]
+    """Includes those handed over earlier whose `Delivered` report has not arrived yet."""
+    awaiting_answer: bool = False
+    """Whether the session has an open question, asked through the CLI or through the board tools."""

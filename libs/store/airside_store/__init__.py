@@ -1,0 +1,1 @@
+"""The schema, its migrations, and the domain's transactions, one folder per feature."""

@@ -1,0 +1,1 @@
+"""REST, sign-in, the live feed and the web app."""

@@ -1,0 +1,1 @@
+"""Decides who hears of each event."""

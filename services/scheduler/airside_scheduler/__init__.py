@@ -1,0 +1,1 @@
+"""Dispatch, leases, timeouts, retries and report intake."""
