@@ -1,0 +1,1 @@
+"""Drives agent CLIs: one backend for each protocol family."""

@@ -1,0 +1,113 @@
+"""What every agent CLI's stream is turned into."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from airside_protocol.reports import Failure, Plan, Usage
+
+ResumeOutcome = Literal["fresh", "resumed", "rejected", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A passage for people. The last one of a turn is repeated as the result's `text`."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Thinking:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """The CLI is at work, with nothing whole to show yet: a passage is streaming, or a tool is printing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A passing remark of the CLI's own, such as a retry. It does not count as meaningful output."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    id: str
+    tool: str
+    input: Any
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """Repeats its call's tool and input, which some CLIs complete only after the call has begun."""
+
+    id: str
+    tool: str
+    input: Any
+    result: str
+    failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """The CLI waits for `Backend.answer`. A CLI that asks several things at once asks them here in turn."""
+
+    key: str
+    text: str
+    options: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """The CLI waits for `Backend.decide`. Only an agent that is set to ask raises these."""
+
+    key: str
+    tool: str
+    input: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Delivered:
+    """The CLI has taken these prompts into its conversation."""
+
+    prompt_ids: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """The id with which to resume. It comes once the CLI has something to resume."""
+
+    resume_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class BackgroundJobs:
+    """How many jobs the CLI says are still running. When one ends, the CLI may take another turn unasked."""
+
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class RawLine:
+    """One line of stdout or stderr, cut to the size that is shown, without its line ending."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Ends a turn, also when the CLI dies in it. With `resume="rejected"`, start afresh and drop the id."""
+
+    text: str = ""
+    failure: Failure | None = None
+    interrupted: bool = False
+    resume: ResumeOutcome = "fresh"
+
+
+Event = (
+    Text | Thinking | Progress | Notice | ToolUse | ToolResult | Plan | Question | Approval | Delivered
+    | Conversation | BackgroundJobs | RawLine | Usage | Result
+)  # fmt: skip
+"""`Plan` and `Usage` are the protocol's reports. `Usage` holds this process's totals so far, priced."""
