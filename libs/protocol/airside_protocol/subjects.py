@@ -8,10 +8,16 @@ OUTBOX = "outbox"
 """The outbox has new rows."""
 
 EVENTS = "events"
-"""A batch of events that have their place in the log."""
+"""The event log has grown."""
 
 DISPATCH = "dispatch"
 """The workspace whose id is the payload may have a task to offer."""
+
+REVOKED = "revoked"
+"""The token, member or machine whose id is the payload has lost its access, so its sockets must close."""
+
+FRONT_DOOR = "front-door"
+"""Answered by any api replica. While none does, daemons cannot reach the server, and their clocks stand still."""
 
 
 def request(machine_id: str, verb: Verb) -> str:

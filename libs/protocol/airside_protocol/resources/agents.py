@@ -1,0 +1,77 @@
+"""Agents."""
+
+from typing import Annotated, Literal
+
+from annotated_types import Interval, MaxLen
+from typing_extensions import TypedDict
+
+from airside_protocol.resources.base import Actor, Input, Line, Markdown, Name, Reference, Time
+from airside_protocol.states import AgentStatus
+
+ToolApproval = Literal["auto", "ask"]
+
+
+class Agent(Actor):
+    """The values of `env` and the settings of `mcp_servers` may be secret, so only their names are shown."""
+
+    runtime: str
+    status: AgentStatus
+    owner: Actor
+    private: bool
+    model: str | None
+    effort: str | None
+    instructions: str
+    env: list[str]
+    args: list[str]
+    mcp_servers: list[str]
+    approval: ToolApproval
+    labels: list[str]
+    machine: str | None
+    slots: int
+    fallback: Actor | None
+    archived: bool
+    created_at: Time
+
+
+class McpServerInput(Input, total=False):
+    command: Line
+    args: list[Line]
+    env: dict[Name, str]
+    url: Line
+    headers: dict[Name, Line]
+
+
+class AgentFields(Input, total=False):
+    """`env` and `mcp_servers` are merged by name, and null removes one."""
+
+    private: bool
+    model: Line | None
+    effort: Name | None
+    instructions: Markdown
+    env: Annotated[dict[Name, str | None], MaxLen(200)]
+    args: Annotated[list[Line], MaxLen(100)]
+    mcp_servers: Annotated[dict[Name, McpServerInput | None], MaxLen(50)]
+    approval: ToolApproval
+    labels: Annotated[list[Name], MaxLen(50)]
+    machine: Reference | None
+    slots: Annotated[int, Interval(ge=1, le=10_000)]
+    fallback: Reference | None
+
+
+class AgentCreate(AgentFields):
+    name: Name
+    runtime: Name
+
+
+class AgentPatch(AgentFields, total=False):
+    name: Name
+    runtime: Name
+    archived: bool
+
+
+class Assignable(TypedDict):
+    """A row of the assignment picker."""
+
+    actor: Actor
+    refusal: str | None
+    online: bool
