@@ -1,45 +1,52 @@
-"""What every agent CLI's stream is turned into."""
+"""What every agent CLI's stream is turned into. Fields are validated, since they come from another program."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
+
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
 
 from airside_protocol.reports import Failure, Plan, Usage
 
 ResumeOutcome = Literal["fresh", "resumed", "rejected", "unavailable"]
 
+_LAZY = ConfigDict(defer_build=True)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Text:
     """A passage for people. The last one of a turn is repeated as the result's `text`."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Thinking:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Progress:
-    """The CLI is at work, with nothing whole to show yet: a passage is streaming, or a tool is printing."""
+    """The CLI is at work, with nothing whole to show yet. `text` is the passage so far, if one is streaming."""
+
+    text: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Notice:
     """A passing remark of the CLI's own, such as a retry. It does not count as meaningful output."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class ToolUse:
     id: str
     tool: str
     input: Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class ToolResult:
     """Repeats its call's tool and input, which some CLIs complete only after the call has begun."""
 
@@ -50,7 +57,7 @@ class ToolResult:
     failed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Question:
     """The CLI waits for `Backend.answer`. A CLI that asks several things at once asks them here in turn."""
 
@@ -59,7 +66,7 @@ class Question:
     options: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Approval:
     """The CLI waits for `Backend.decide`. Only an agent that is set to ask raises these."""
 
@@ -68,35 +75,35 @@ class Approval:
     input: Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Delivered:
     """The CLI has taken these prompts into its conversation."""
 
     prompt_ids: list[int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Conversation:
     """The id with which to resume. It comes once the CLI has something to resume."""
 
     resume_id: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class BackgroundJobs:
     """How many jobs the CLI says are still running. When one ends, the CLI may take another turn unasked."""
 
     count: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class RawLine:
     """One line of stdout or stderr, cut to the size that is shown, without its line ending."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config=_LAZY)
 class Result:
     """Ends a turn, also when the CLI dies in it. With `resume="rejected"`, start afresh and drop the id."""
 

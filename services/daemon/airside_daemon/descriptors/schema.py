@@ -1,14 +1,15 @@
 """What Airside knows about one kind of agent CLI."""
 
 import re
-from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 Family = Literal["claude", "codex", "acp", "pi", "oneshot"]
+
+SCRIPTED = "airside-scripted"
+"""The executable that stands for Airside's own scripted agent."""
 
 
 def _inside(path: str) -> str:
@@ -21,6 +22,11 @@ def _inside(path: str) -> str:
 InnerPath = Annotated[str, AfterValidator(_inside)]
 
 
+def fill(arguments: list[str], name: str, value: str | None) -> list[str]:
+    """The arguments with `{name}` replaced, or none of them when there is no value to pass."""
+    return [argument.replace(f"{{{name}}}", value) for argument in arguments] if value else []
+
+
 class Descriptor(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -30,6 +36,14 @@ class Descriptor(BaseModel):
     executable: str = Field(min_length=1)
     """A name to look for, or an absolute path."""
     args: list[str] = []
+    model_args: list[str] = []
+    """Passes `{model}`, where the protocol cannot."""
+    effort_args: list[str] = []
+    """Passes `{effort}`, where the protocol cannot."""
+    resume_args: list[str] = []
+    """Passes `{resume_id}`, where the protocol cannot."""
+    mcp_args: list[str] = []
+    """Passes `{file}`, which lists the MCP servers, where the protocol cannot."""
     install: str | None = None
     tested: bool = False
     """Whether the contract suite runs the real CLI."""
@@ -38,29 +52,23 @@ class Descriptor(BaseModel):
     """Patterns for the daemon's variables that the CLI may see."""
     env: dict[str, str] = {}
     """Defaults, which the daemon's and the agent's variables override."""
-    state: list[InnerPath] = []
-    """Folders under the home where the CLI writes. Each session has its own."""
     sign_in: list[InnerPath] = []
     """Files or folders under the real home that hold the saved sign-in: shared and writable, never copied."""
     settings: list[InnerPath] = []
-    """Files or folders under the real home that name the user's provider and model: shown read-only."""
+    """Files or folders under the real home that name the user's provider and model. A session gets copies.
+
+    Whatever else the CLI keeps under the home is its state, of which each session has its own.
+    """
     skills: InnerPath | None = None
     """Where in the working folder the CLI looks for skills, if its family cannot pass them from outside."""
 
     resume_rejected: re.Pattern[str] | None = None
     """Matches the CLI's error for an id that it will never resume. Without it, no resume is tried."""
     steerable: bool = False
+    approvals: bool = True
+    """Whether the CLI can ask before it uses a tool."""
     takeover_args: list[str] | None = None
     """Opens the conversation `{resume_id}` in a terminal."""
 
-    def allowed_variables(self, environ: Mapping[str, str]) -> dict[str, str]:
-        return {
-            name: value
-            for name, value in environ.items()
-            if any(fnmatchcase(name, pattern) for pattern in self.variables)
-        }
-
     def takeover_arguments(self, resume_id: str) -> list[str] | None:
-        if self.takeover_args is None:
-            return None
-        return [argument.replace("{resume_id}", resume_id) for argument in self.takeover_args]
+        return None if self.takeover_args is None else fill(self.takeover_args, "resume_id", resume_id)
