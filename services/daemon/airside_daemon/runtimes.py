@@ -93,7 +93,9 @@ def _locate(descriptor: Descriptor, folders: list[Path]) -> Installed | None:
     if descriptor.executable == SCRIPTED:
         return Installed(descriptor, Path(__file__).with_name("scripted.py"))
     candidates = (folder / Path(descriptor.executable).expanduser() for folder in folders)
-    return next((Installed(descriptor, path) for path in candidates if os.access(path, os.X_OK) and path.is_file()), None)
+    return next(
+        (Installed(descriptor, path) for path in candidates if os.access(path, os.X_OK) and path.is_file()), None
+    )
 
 
 class Discovery:

@@ -374,7 +374,9 @@ def call_board_tool(name: str, arguments: Json) -> tuple[str, bool]:
         return str(error), True
     if "error" in reply:
         return reply["error"]["message"], True
-    return "\n".join(block.get("text", "") for block in reply["result"]["content"]), reply["result"].get("isError", False)
+    return "\n".join(block.get("text", "") for block in reply["result"]["content"]), reply["result"].get(
+        "isError", False
+    )
 
 
 if __name__ == "__main__":

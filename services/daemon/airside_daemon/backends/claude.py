@@ -55,9 +55,10 @@ class ClaudeDriver(Driver):
         self.send({"type": "user", "uuid": key, "message": {"role": "user", "content": text}})
 
     def add_to_turn(self, key: str, text: str) -> bool:
-        if self._echoes:  # only the echo tells which turn took the message
+        """Only the echo tells which turn took a message. The first comes with the model's first reply."""
+        if may_echo := self._echoes or bool(self.undelivered):
             self.start_turn(key, text)
-        return self._echoes
+        return may_echo
 
     def cancel_turn(self) -> None:
         self._control("interrupt")

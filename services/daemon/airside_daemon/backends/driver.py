@@ -112,7 +112,9 @@ class Driver(ABC):
     def command(self) -> Command:
         descriptor, launch = self.descriptor, self.launch
         if launch.approval == "ask" and not descriptor.approvals:
-            raise AttemptFailed("agent_error", f"{descriptor.name} cannot ask before it uses a tool, as this agent must.")
+            raise AttemptFailed(
+                "agent_error", f"{descriptor.name} cannot ask before it uses a tool, as this agent must."
+            )
         if descriptor.skills:
             place_skills(launch.skills, launch.folder, descriptor.skills)
         argv = [

@@ -28,6 +28,10 @@ def plan_of(entries: Any) -> Plan:
         steps=[
             Step(content=content, status=_STATUSES.get(entry.get("status"), "pending"))
             for entry in entries
-            if (content := next(filter(None, map(entry.get, ("content", "step", "subject", "title", "description"))), ""))
+            if (
+                content := next(
+                    filter(None, map(entry.get, ("content", "step", "subject", "title", "description"))), ""
+                )
+            )
         ]
     )
