@@ -1,0 +1,1 @@
+"""Running one attempt at a task, from its acknowledgement to its last report."""

@@ -1,0 +1,175 @@
+"""One process of an agent CLI: starting it, following its events, and ending it."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+
+from airside_daemon.attempts.clocks import Silence, within
+from airside_daemon.attempts.questions import Questions
+from airside_daemon.attempts.transcript import Transcript
+from airside_daemon.backends import events
+from airside_daemon.backends.families import create_backend
+from airside_daemon.backends.interface import Launch
+from airside_daemon.descriptors.schema import Descriptor
+from airside_daemon.processes import Process
+from airside_daemon.sandbox import Launcher
+from airside_daemon.settings import Settings
+from airside_protocol.reports import Plan, Usage
+
+Lasting = events.Delivered | events.Conversation | Usage
+"""The events that matter beyond the process that they come from."""
+
+_UNASKED_TURN_SECONDS = 3
+
+
+class CliProcess:
+    def __init__(
+        self,
+        descriptor: Descriptor,
+        launch: Launch,
+        settings: Settings,
+        transcript: Transcript,
+        questions: Questions,
+        changed: asyncio.Event,
+        on_lasting: Callable[[Lasting], None],
+    ) -> None:
+        self.backend = create_backend(descriptor, launch, self._hear)
+        self.resumed = launch.resume_id is not None
+        self.silence = Silence(settings, descriptor.name)
+        self.in_turn = False
+        self.result: events.Result | None = None
+        self.jobs = 0
+        self.unasked_turn_until = 0.0
+        """After a background job ends, the CLI may start a turn about it until then."""
+        self._descriptor = descriptor
+        self._settings = settings
+        self._transcript = transcript
+        self._questions = questions
+        self._changed = changed
+        self._on_lasting = on_lasting
+        self._process: Process | None = None
+        self._reading: asyncio.Task[None] | None = None
+        self._opened = False
+        self._prompting: asyncio.Task[None] | None = None
+        self._turn_over = asyncio.Event()
+
+    @property
+    def gone(self) -> bool:
+        return self._reading is None or self._reading.done()
+
+    @property
+    def spent(self) -> bool:
+        """Whether another turn needs another process."""
+        return self.gone or self._descriptor.family == "oneshot"
+
+    async def start(self, launcher: Launcher) -> None:
+        name, settings = self._descriptor.name, self._settings
+        argv, env = await asyncio.to_thread(self.backend.command)
+        async with within(settings.handshake_seconds, "handshake_timeout", f"{name} did not answer"):
+            process = self._process = await launcher.spawn(argv, env=env)
+            self._reading = self.backend.attach(process.stdin, process.stdout, process.stderr)
+            self._reading.add_done_callback(self._wake)
+            await self.backend.handshake()
+        async with within(settings.thread_seconds, "thread_timeout", f"{name} did not open its conversation"):
+            await self.backend.open_thread()
+        self._opened = True
+
+    def begin_turn(self, text: str, prompt_ids: Sequence[int]) -> None:
+        """Does not wait for the CLI to read the text, so that the clocks also catch one that never does."""
+        self.in_turn, self.result = True, None
+        self._turn_over.clear()
+        self.silence.restart()
+        self._prompting = asyncio.create_task(self.backend.prompt(text, prompt_ids))
+        self._prompting.add_done_callback(self._wake)
+
+    def raise_fault(self) -> None:
+        """Raises what went wrong while writing to the CLI or reading from it, if anything did."""
+        for task in (self._prompting, self._reading):
+            if task and task.done():
+                task.result()
+
+    def _wake(self, _: object) -> None:
+        self._changed.set()
+
+    async def end(self, *, politely: bool) -> None:
+        """Politely, the CLI has a moment to drop its turn and save its conversation. Then its tree is killed."""
+        if self._process is None:
+            return
+        if politely and self._opened and not self.gone:
+            with contextlib.suppress(TimeoutError, OSError):
+                async with asyncio.timeout(self._settings.interrupt_seconds):
+                    if self.in_turn:
+                        await self.backend.interrupt()
+                        await self._turn_over.wait()
+                    await self.backend.close()
+                    await self._process.wait()
+        await self._process.kill()
+        self._process = None
+        self._questions.withdraw()
+        tasks = [task for task in (self._prompting, self._reading) if task]
+        if self._reading:
+            await asyncio.wait([self._reading], timeout=0.5)  # its last words may hold its usage
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _hear(self, event: events.Event) -> None:
+        transcript = self._transcript
+        match event:
+            case events.RawLine(text):
+                transcript.raw(text)
+                return
+            case events.Notice(text):
+                transcript.think(text, ephemeral=True)
+                return
+            case events.Delivered() | events.Conversation() | Usage():
+                self._on_lasting(event)
+                return
+            case events.BackgroundJobs(count):
+                if count < self.jobs and not self.in_turn:
+                    self.unasked_turn_until = time.monotonic() + _UNASKED_TURN_SECONDS
+                self.jobs = count
+                self._changed.set()
+                return
+            case events.Result():
+                self._end_turn(event)
+                return
+        await self._show(event)
+        await transcript.room()
+        self.silence.broken()
+        if not self.in_turn and time.monotonic() < self.unasked_turn_until:
+            self.in_turn, self.unasked_turn_until = True, 0
+            self._turn_over.clear()
+        self._changed.set()
+
+    async def _show(self, event: events.Event) -> None:
+        transcript = self._transcript
+        match event:
+            case events.Text(text) if text.strip():
+                transcript.say(text)
+            case events.Thinking(text) if text.strip():
+                transcript.think(text)
+            case events.Progress() if event.text:
+                transcript.stream(event.text)
+            case events.ToolUse(id, tool, input):
+                self.silence.tools[id] = tool
+                transcript.act(tool, input)
+            case events.ToolResult(id, tool, input, result):
+                self.silence.tools.pop(id, None)
+                transcript.act(tool, input, result)
+            case Plan():
+                transcript.plan(event)
+            case events.Question():
+                self._questions.ask(event)
+            case events.Approval():
+                await self._questions.seek_approval(event, self.backend)
+
+    def _end_turn(self, result: events.Result) -> None:
+        if result.text.strip() and not (result.failure or result.interrupted or result.resume == "rejected"):
+            self._transcript.respond(result.text)
+        self.in_turn, self.result, self.unasked_turn_until = False, result, 0
+        self.silence.tools.clear()
+        self._questions.withdraw()
+        self._turn_over.set()
+        self._changed.set()

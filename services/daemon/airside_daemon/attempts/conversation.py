@@ -1,0 +1,228 @@
+"""An attempt's talk with its agent: turn after turn, through as many CLI processes as that takes."""
+
+import asyncio
+import contextlib
+import dataclasses
+import time
+from collections.abc import Sequence
+
+from airside_daemon.attempts.cli_process import CliProcess, Lasting
+from airside_daemon.attempts.prompts import PromptFeed, joined
+from airside_daemon.attempts.questions import Questions
+from airside_daemon.attempts.transcript import Transcript, storable
+from airside_daemon.attempts.workplace import Workplace
+from airside_daemon.backends import events
+from airside_daemon.backends.interface import ResumeRejected
+from airside_daemon.settings import Settings
+from airside_protocol.briefs import Brief, Prompt
+from airside_protocol.failures import AttemptFailed
+from airside_protocol.reports import Failure, Resumable, Usage
+
+_TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+class Parked(Exception):
+    """A question has waited long enough to give up the slot."""
+
+
+class TurnFailed(AttemptFailed):
+    """Keeps all that the CLI said about a failure, such as when its quota resets."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.code, failure.message)
+        self.failure = failure
+
+
+class Conversation:
+    def __init__(
+        self, brief: Brief, workplace: Workplace, settings: Settings, transcript: Transcript, feed: PromptFeed
+    ) -> None:
+        self.resume_id = brief.resume_id
+        self._brief = brief
+        self._workplace = workplace
+        self._settings = settings
+        self._transcript = transcript
+        self._feed = feed
+        self._questions = Questions(transcript)
+        self._changed = asyncio.Event()
+        self._cli: CliProcess | None = None
+        self._said: list[str] = []
+        self._steered: set[int] = set()
+        self._usages: list[Usage | None] = []
+
+    async def open(self) -> None:
+        """Gives the agent the task's prompts, and returns when it has nothing more to do."""
+        prompts = {prompt.id: prompt for prompt in self._brief.prompts}
+        if self._feed.nudged.is_set():
+            prompts |= {prompt.id: prompt for prompt in await self._feed.fetch()}
+        first = list(prompts.values())
+        await self.say(joined(first) or "Carry on with the task.", first)
+
+    async def say(self, text: str, prompts: Sequence[Prompt] = ()) -> None:
+        while True:
+            self._questions.keep_verdicts(list(prompts))
+            await self._take_turn(text, [prompt.id for prompt in prompts])
+            if not (prompts := await self._rest()):
+                return
+            text = joined(prompts)
+
+    async def end(self, *, politely: bool = True) -> None:
+        if self._cli:
+            await self._cli.end(politely=politely)
+
+    async def _take_turn(self, text: str, prompt_ids: list[int]) -> None:
+        try:
+            await self._try_turn(text, prompt_ids)
+        except ResumeRejected:
+            await self.end(politely=False)
+            self._set_resume_id(None)
+            self._cli = None
+            await self._try_turn(text, prompt_ids, restarted=True)
+        self._said.append(text)
+        self._feed.mark_delivered(prompt_ids)
+
+    async def _try_turn(self, text: str, prompt_ids: list[int], *, restarted: bool = False) -> None:
+        if self._cli is None or self._cli.spent:
+            text = await self._start_cli(text, restarted)
+        assert self._cli
+        self._transcript.given(text)
+        self._cli.begin_turn(text, prompt_ids)
+        await self._follow_turn(self._cli, may_restart=self._cli.resumed)
+
+    async def _start_cli(self, text: str, restarted: bool) -> str:
+        """Returns the text with what a new process must be told first."""
+        brief, workplace = self._brief, self._workplace
+        await self.end()
+        launch = dataclasses.replace(workplace.launch, resume_id=self.resume_id)
+        if not self._usages and launch.instructions:
+            self._transcript.given(launch.instructions)
+        self._usages.append(None)
+        self._cli = CliProcess(
+            workplace.descriptor, launch, self._settings, self._transcript, self._questions, self._changed, self._record
+        )
+        if self.resume_id is None and (restarted or brief.summary):
+            self._transcript.think("The earlier conversation cannot be resumed, so I start afresh from a summary.")
+        await self._cli.start(workplace.launcher)
+        if self.resume_id is None:
+            parts = [brief.context, brief.summary, workplace.guidance, *self._said]
+        else:
+            parts = [] if self._said else [brief.context if brief.repeat_context else "", workplace.guidance]
+        return "\n\n".join(part for part in [*parts, text] if part)
+
+    async def _follow_turn(self, cli: CliProcess, *, may_restart: bool = False) -> None:
+        listening = asyncio.create_task(self._listen(cli))
+        listening.add_done_callback(lambda _: self._changed.set())
+        try:
+            await self._watch_clocks(cli, listening)
+        finally:
+            listening.cancel()
+            self._steered.clear()
+        assert cli.result
+        result = cli.result
+        if result.resume == "rejected" and may_restart:
+            raise ResumeRejected
+        if result.resume == "rejected" or (result.failure and result.failure.code == "context_full"):
+            self._set_resume_id(None)
+        if result.failure:
+            raise TurnFailed(result.failure)
+        if result.interrupted:
+            raise AttemptFailed("agent_error", f"{self._workplace.descriptor.name} broke off its turn.")
+
+    async def _watch_clocks(self, cli: CliProcess, listening: asyncio.Task[None]) -> None:
+        while cli.in_turn:
+            cli.raise_fault()
+            if listening.done():
+                listening.result()
+            if cli.gone:
+                raise AttemptFailed("crashed", f"{self._workplace.descriptor.name} exited in mid-turn.")
+            ending: Exception
+            if (since := self._questions.waiting_since) is not None:
+                deadline, ending = since + self._settings.park_seconds, Parked()
+            else:
+                deadline, ending = cli.silence.limit()
+            if time.monotonic() >= deadline:
+                raise ending
+            await self._wait(deadline)
+
+    async def _wait(self, deadline: float) -> None:
+        self._changed.clear()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(deadline - time.monotonic()):
+                await self._changed.wait()
+
+    def nudge(self) -> None:
+        self._changed.set()
+
+    async def _listen(self, cli: CliProcess) -> None:
+        """Passes answers and comments into the running turn."""
+        while True:
+            await self._feed.nudged.wait()
+            for prompt in await self._feed.fetch():
+                if prompt.id not in self._steered:
+                    await self._pass_on(prompt, cli)
+
+    async def _pass_on(self, prompt: Prompt, cli: CliProcess) -> None:
+        if self._questions.waiting_since is not None:
+            cli.silence.restart()
+        if await self._questions.settle(prompt, cli.backend):
+            self._transcript.given(prompt.answer or prompt.text)
+            self._feed.mark_delivered([prompt.id])
+        elif self._workplace.descriptor.steerable and await cli.backend.steer(prompt.text, [prompt.id]):
+            self._questions.keep_verdicts([prompt])
+            self._steered.add(prompt.id)
+            self._transcript.given(prompt.text)
+        self._changed.set()
+
+    async def _rest(self) -> list[Prompt]:
+        """Between turns: waits for an answer or for background jobs. Returns the prompts of the next turn, if any."""
+        cli, feed, since = self._cli, self._feed, time.monotonic()
+        assert cli
+        prompts = await feed.fetch()
+        # A CLI that cannot be steered hears of comments in the session's next task.
+        if prompts and (self._workplace.descriptor.steerable or any(prompt.question for prompt in prompts)):
+            return prompts
+        while True:
+            if cli.in_turn:
+                await self._follow_turn(cli)
+                feed.nudged.set()
+            if feed.nudged.is_set() and (prompts := await feed.fetch()):
+                return prompts
+            if cli.in_turn:
+                continue
+            if feed.awaiting_answer:
+                deadline = since + self._settings.park_seconds
+            elif cli.jobs and not cli.gone:
+                deadline = since + self._settings.background_seconds
+            else:
+                deadline = 0 if cli.gone else cli.unasked_turn_until
+            if time.monotonic() < deadline:
+                await self._wait(deadline)
+            elif feed.awaiting_answer:
+                raise Parked
+            else:
+                if cli.jobs:
+                    self._transcript.think("My background jobs did not finish in time, and are being ended.")
+                return []
+
+    def _record(self, event: Lasting) -> None:
+        if isinstance(event, events.Delivered):
+            self._feed.mark_delivered(event.prompt_ids)
+        elif isinstance(event, events.Conversation):
+            self._set_resume_id(storable(event.resume_id))
+        else:
+            self._usages[-1] = event
+            self._transcript.add(_total([usage for usage in self._usages if usage]))
+
+    def _set_resume_id(self, resume_id: str | None) -> None:
+        if resume_id != self.resume_id:
+            self.resume_id = resume_id
+            self._transcript.add(Resumable(resume_id=resume_id))
+
+
+def _total(usages: list[Usage]) -> Usage:
+    """The cost is unknown if that of any process which used tokens is."""
+    counts = {name: sum(getattr(usage, name) for usage in usages) for name in _TOKEN_COUNTS}
+    costs = [usage.cost_ticks for usage in usages if usage.cost_ticks or usage.input_tokens or usage.output_tokens]
+    known = [cost for cost in costs if cost is not None]
+    cost = sum(known) if costs and len(known) == len(costs) else None
+    return usages[-1].model_copy(update=counts | {"cost_ticks": cost})

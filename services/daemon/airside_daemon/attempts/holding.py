@@ -1,0 +1,85 @@
+"""An attempt for as long as the daemon answers for it: from before its claim until its last report is stored."""
+
+import asyncio
+import secrets
+from pathlib import Path
+
+import structlog
+
+from airside_daemon import sessions
+from airside_daemon.attempts.ending import failed, finish, save_work
+from airside_daemon.attempts.runner import Equipment, Runner
+from airside_daemon.attempts.transcript import Transcript
+from airside_daemon.connection import Refused
+from airside_daemon.courier import Courier
+from airside_daemon.masking import Masker
+from airside_daemon.settings import digest
+from airside_daemon.spool import Header, Spool
+from airside_protocol.briefs import TASK_TOKEN_PREFIX, Brief, Claim
+from airside_protocol.reports import Finished
+from airside_protocol.wire import AttemptId
+
+log = structlog.get_logger()
+
+
+class Holding:
+    def __init__(self, equipment: Equipment, attempt: AttemptId) -> None:
+        self.runner: Runner | None = None
+        self.at_work = False
+        """Whether leaving now would abandon processes or unsaved work."""
+        self._equipment = equipment
+        self._attempt = attempt
+        self._stopped: Finished | None = None
+
+    def stop(self, ending: Finished) -> None:
+        self._stopped = self._stopped or ending
+        if self.runner:
+            self.runner.stop(ending)
+
+    def dismiss(self) -> None:
+        self.stop(Finished(outcome="stopped"))
+
+    async def claim_and_run(self, spool_folder: Path) -> None:
+        attempt, link = self._attempt, self._equipment.link
+        token = TASK_TOKEN_PREFIX + secrets.token_urlsafe(32)
+        try:
+            reply = await link.request(
+                "claim",
+                lambda secret: Claim(
+                    secret=secret, task_id=attempt.task_id, attempt=attempt.attempt, token_hash=digest(token)
+                ),
+            )
+        except Refused as refused:
+            log.debug("claim refused", reason=str(refused))
+            return
+        brief = Brief.model_validate_json(reply)
+        spool = Spool.create(spool_folder, Header(attempt=attempt, session_id=brief.session_id, movable=brief.movable))
+        self.runner = Runner(self._equipment, brief, token, spool)
+        if self._stopped:
+            self.runner.stop(self._stopped)
+        log.info("attempt claimed", issue=brief.issue, agent=brief.agent.name)
+        carrying = asyncio.create_task(Courier(link, spool, self.dismiss).carry())
+        self.at_work = True
+        try:
+            await self.runner.run()
+            await spool.sync()
+            self.at_work = False
+            await carrying
+        finally:
+            self.at_work = False
+            carrying.cancel()
+        spool.discard()
+
+    async def recover(self, spool: Spool) -> None:
+        """Finishes what an earlier run of the daemon left."""
+        courier = Courier(self._equipment.link, spool, self.dismiss)
+        await courier.catch_up()
+        if not spool.finished:
+            transcript = Transcript(spool, Masker([self._equipment.machine.token]))
+            ending = failed("daemon_restarted", "The daemon was restarted while the agent was at work.")
+            superseded = spool.header.movable and self._stopped is not None
+            async with sessions.locked(spool.header.session_id):
+                ending = await save_work(transcript, spool.header, ending, fenced=superseded)
+            finish(transcript, ending)
+            await courier.carry()
+        spool.discard()

@@ -1,0 +1,153 @@
+"""Turns what happens in an attempt into reports that are masked, cut to size and safe to store."""
+
+import asyncio
+import json
+import re
+import string
+from typing import Any
+
+from airside_daemon.masking import Masker
+from airside_daemon.spool import Spool
+from airside_protocol.limits import JSON_DEPTH, KIB, RAW_OUTPUT_BYTES, SHOWN_BYTES
+from airside_protocol.reports import Activity, Failure, Given, Plan, Raw, Report, Step
+
+CUT_MARK = "\n[… cut]"
+PLAN_STEPS = 200
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_LONGEST_SECRET = 8 * KIB
+_PART_CHARACTERS = 64 * KIB
+_SETTLE_SECONDS = 0.5
+_RAW_SECONDS = 0.5
+_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+class Transcript:
+    def __init__(self, spool: Spool, masker: Masker) -> None:
+        self.masker = masker
+        self._spool = spool
+        self._loop = asyncio.get_running_loop()
+        self._passage: str | None = None
+        self._passage_timer: asyncio.Handle | None = None
+        self._raw: list[str] = []
+        self._raw_waiting = 0
+        self._raw_total = 0
+        self._raw_timer: asyncio.Handle | None = None
+
+    async def room(self) -> None:
+        await self._spool.room()
+
+    def add(self, report: Report) -> None:
+        """For a report whose text is already fit to leave the machine."""
+        if report.kind in ("activity", "finished"):
+            self._keep_passage()
+        if report.kind == "finished":
+            self._flush_raw()
+        self._spool.append(report)
+
+    def shown(self, text: str, limit: int = SHOWN_BYTES) -> str:
+        # Masking comes before the last cut, which could otherwise leave half of a secret.
+        head = text[: limit + _LONGEST_SECRET]
+        masked = self.masker.text(storable(head))
+        encoded = masked.encode()
+        if len(encoded) <= limit and len(head) == len(text):
+            return masked
+        return encoded[: limit - len(CUT_MARK.encode())].decode(errors="ignore") + CUT_MARK
+
+    def shown_input(self, value: Any) -> Any:
+        fitted = self.masker.value(self._fit(value, JSON_DEPTH // 2))
+        text = json.dumps(fitted, ensure_ascii=False, default=str)
+        return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text)
+
+    def _fit(self, value: Any, depth: int) -> Any:
+        if isinstance(value, str):
+            return self.shown(value)
+        if isinstance(value, dict | list) and not depth:
+            return CUT_MARK.strip()
+        if isinstance(value, dict):
+            return {self.shown(str(key)): self._fit(item, depth - 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._fit(item, depth - 1) for item in value]
+        return value
+
+    def shown_failure(self, failure: Failure) -> Failure:
+        return failure.model_copy(update={"message": self.shown(failure.message, 8 * KIB)})
+
+    def think(self, text: str, *, ephemeral: bool = False) -> None:
+        self.add(Activity(type="thought", body=self.shown(text), ephemeral=ephemeral))
+
+    def act(self, tool: str, input: Any, result: str | None = None) -> None:
+        """Without a result, the call has only begun."""
+        self.add(
+            Activity(
+                type="action",
+                tool=self.shown(tool, KIB),
+                input=self.shown_input(input),
+                result=None if result is None else self.shown(result),
+                ephemeral=result is None,
+            )
+        )
+
+    def plan(self, plan: Plan) -> None:
+        steps = [Step(content=self.shown(step.content, KIB), status=step.status) for step in plan.steps[:PLAN_STEPS]]
+        self.add(Plan(steps=steps))
+
+    def given(self, text: str) -> None:
+        text = self.masker.text(storable(text)) + "\n\n"
+        for start in range(0, len(text), _PART_CHARACTERS):
+            self.add(Given(text=text[start : start + _PART_CHARACTERS]))
+
+    def say(self, text: str) -> None:
+        """Shows a passage at once. It lasts as a thought unless it turns out to be the turn's response."""
+        self._keep_passage()
+        self._passage = self.shown(text)
+        self._passage_timer = self._loop.call_soon(self._preview_passage)
+
+    def respond(self, text: str) -> None:
+        body = self.shown(text)
+        if self._passage is not None and self._passage.strip() == body.strip():
+            self._take_passage()
+        self.add(Activity(type="response", body=body))
+
+    def _preview_passage(self) -> None:
+        self._spool.append(Activity(type="thought", body=self._passage or "", ephemeral=True))
+        self._passage_timer = self._loop.call_later(_SETTLE_SECONDS, self._keep_passage)
+
+    def _take_passage(self) -> str | None:
+        if self._passage_timer:
+            self._passage_timer.cancel()
+        passage, self._passage = self._passage, None
+        return passage
+
+    def _keep_passage(self) -> None:
+        if passage := self._take_passage():
+            self._spool.append(Activity(type="thought", body=passage))
+
+    def stream(self, so_far: str) -> None:
+        """Shows a passage as it grows, but only while the server keeps up."""
+        # The last word may be the start of a secret, which masking would not recognise yet.
+        whole_words = so_far.rstrip(_WORD_CHARACTERS)
+        if whole_words.strip() and self._spool.drained:
+            self.think(whole_words, ephemeral=True)
+
+    def raw(self, line: str) -> None:
+        if self._raw_total > RAW_OUTPUT_BYTES:
+            return
+        size = len(line.encode(errors="replace")) + 1
+        self._raw_total += size
+        self._raw_waiting += size
+        self._raw.append(line if self._raw_total <= RAW_OUTPUT_BYTES else "[… the rest of the output is not kept]")
+        if self._raw_waiting >= _PART_CHARACTERS:
+            self._flush_raw()
+        elif self._raw_timer is None:
+            self._raw_timer = self._loop.call_later(_RAW_SECONDS, self._flush_raw)
+
+    def _flush_raw(self) -> None:
+        if self._raw_timer:
+            self._raw_timer.cancel()
+        if self._raw:
+            self._spool.append(Raw(text=self.masker.text(storable("\n".join(self._raw) + "\n"))))
+        self._raw, self._raw_waiting, self._raw_timer = [], 0, None

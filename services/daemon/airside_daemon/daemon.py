@@ -1,0 +1,200 @@
+"""The daemon: takes the tasks that it is offered, until it is told to leave."""
+
+import asyncio
+import contextlib
+import platform
+import signal
+import socket
+import time
+from collections.abc import Coroutine
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from airside_chassis.home import home, home_id
+from airside_daemon import sessions
+from airside_daemon.attempts.ending import failed
+from airside_daemon.attempts.holding import Holding
+from airside_daemon.attempts.runner import Equipment
+from airside_daemon.link import Link
+from airside_daemon.processes import end_orphans
+from airside_daemon.runtimes import Discovery
+from airside_daemon.server import Machine, sign_in
+from airside_daemon.settings import Settings, state_folder
+from airside_daemon.spool import Spool
+from airside_daemon.worktrees import clean_up
+from airside_protocol.failures import AttemptFailed
+from airside_protocol.leases import Hello, Order, Runtime
+from airside_protocol.problems import Problem
+from airside_protocol.wire import AttemptId
+
+log = structlog.get_logger()
+
+_DISCOVERY_SECONDS = 15
+_CLEAN_UP_SECONDS = 3600
+
+
+class Daemon:
+    def __init__(self, settings: Settings, machine: Machine, spool_folder: Path) -> None:
+        self.draining = False
+        self._settings = settings
+        self._spool_folder = spool_folder
+        self._discovery = Discovery(home())
+        self._sandbox = sessions.Confinement.of(settings).build()
+        hello = Hello(
+            token=machine.token,
+            version=version("airside"),
+            home_id=home_id(),
+            hostname=socket.gethostname(),
+            platform=f"{platform.system()} {platform.machine()}".lower(),
+            slots=settings.slots,
+            labels=settings.labels,
+            sandboxed=settings.sandbox,
+        )
+        self._link = Link(machine, hello, self, settings.request_seconds)
+        slots = asyncio.Semaphore(settings.slots)
+        self._equipment = Equipment(settings, machine, self._link, self._discovery, self._sandbox, slots)
+        self._holdings: dict[AttemptId, Holding] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._leaving = asyncio.Event()
+
+    def held(self) -> list[AttemptId]:
+        return list(self._holdings)
+
+    def runtimes(self) -> list[Runtime]:
+        return self._discovery.runtimes()
+
+    def obey(self, order: Order) -> None:
+        attempt = AttemptId(task_id=order.task_id, attempt=order.attempt)
+        holding = self._holdings.get(attempt)
+        if holding is None:
+            if order.type == "offer" and not self.draining:
+                holding = Holding(self._equipment, attempt)
+                self._hold(attempt, holding, holding.claim_and_run(self._spool_folder))
+        elif order.type == "stop":
+            holding.dismiss()
+        elif order.type == "prompted" and holding.runner:
+            holding.runner.nudge()
+
+    def give_up_movable(self) -> None:
+        for holding in self._holdings.values():
+            if holding.runner:
+                holding.runner.give_up_if_movable()
+
+    def drain(self) -> None:
+        """Leave once the running attempts have ended. Asked again, end them now."""
+        if self.draining:
+            self.halt()
+            return
+        if self._holdings:
+            log.info("draining; signal again to stop the agents now", attempts=len(self._holdings))
+            self._link.beat_now()
+        self.draining = True
+        self._leaving.set()
+
+    def halt(self) -> None:
+        self.draining = True
+        self._leaving.set()
+        self._link.beat_now()
+        for holding in self._holdings.values():
+            holding.stop(failed("daemon_restarted", "The daemon was shut down while the agent was at work."))
+
+    def _hold(self, attempt: AttemptId, holding: Holding, work: Coroutine[None, None, None]) -> None:
+        async def hold() -> None:
+            structlog.contextvars.bind_contextvars(task=attempt.task_id, attempt=attempt.attempt)
+            try:
+                await work
+            except Exception:
+                log.exception("the attempt was dropped")  # no longer held, so the server queues it again
+            finally:
+                del self._holdings[attempt]
+                self._tasks.discard(task)
+
+        self._holdings[attempt] = holding
+        task = asyncio.create_task(hold())
+        self._tasks.add(task)
+
+    async def run(self) -> None:
+        for spool in Spool.left_in(self._spool_folder):
+            holding = Holding(self._equipment, spool.header.attempt)
+            self._hold(spool.header.attempt, holding, holding.recover(spool))
+        linked = asyncio.create_task(self._link.keep())
+        linked.add_done_callback(lambda _: self.halt())
+        duties = [asyncio.create_task(duty) for duty in (self._check_sandbox(), self._discover(), self._clean_up())]
+        try:
+            await self._leaving.wait()
+            await self._wind_down()
+            if linked.done():
+                linked.result()
+        finally:
+            tasks = [*duties, *self._tasks]
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await self._link.say_goodbye()
+            linked.cancel()
+            await asyncio.wait([linked])
+
+    async def _wind_down(self) -> None:
+        """Waits for the agents, and then briefly for the server. What it does not take stays in the spool."""
+        patience = self._settings.request_seconds
+        deadline = time.monotonic() + patience
+        while self._tasks:
+            if any(holding.at_work for holding in self._holdings.values()):
+                deadline = time.monotonic() + patience
+            elif time.monotonic() > deadline or not self._link.usable:
+                log.warning("leaving with reports undelivered; the next run sends them", attempts=len(self._tasks))
+                return
+            await asyncio.wait(self._tasks, timeout=0.1)
+
+    async def _check_sandbox(self) -> None:
+        try:
+            await self._sandbox.check()
+        except AttemptFailed as error:
+            log.error("no task can run here", reason=error.message)
+
+    async def _discover(self) -> None:
+        while True:
+            try:
+                if await self._discovery.refresh():
+                    self._link.beat_now()
+            except Exception:
+                log.exception("looking for agent CLIs failed")
+            await asyncio.sleep(_DISCOVERY_SECONDS)
+
+    async def _clean_up(self) -> None:
+        age, quota = self._settings.worktree_days * 86_400, int(self._settings.worktree_gib * 2**30)
+        await asyncio.sleep(60)  # starting up and recovering come first
+        while True:
+            try:
+                for session_id in await clean_up(sessions.is_busy, age, quota):
+                    sessions.forget(session_id)
+            except Exception:
+                log.exception("removing idle worktrees failed")
+            await asyncio.sleep(_CLEAN_UP_SECONDS)
+
+
+async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:
+    loop = asyncio.get_running_loop()
+    await end_orphans()
+    signing_in = asyncio.create_task(sign_in(settings, to_remember))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, signing_in.cancel)
+    with contextlib.suppress(asyncio.CancelledError):
+        await signing_in
+    if signing_in.cancelled():
+        return
+    machine = signing_in.result()
+    folder = state_folder() / "machines" / Path(machine.id).name
+    lock = sessions.try_lock(folder / "lock")
+    if lock is None:
+        raise Problem("conflict", f"A daemon for the machine {machine.name} is already running here.")
+    with lock:
+        daemon = Daemon(settings, machine, folder)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, daemon.drain)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            loop.add_signal_handler(signal.SIGHUP, daemon.halt)
+        await daemon.run()

@@ -1,0 +1,85 @@
+"""What a home keeps about each session: who is using its worktree, and how to reopen its conversation."""
+
+import asyncio
+import contextlib
+import fcntl
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from airside_chassis.home import write_private
+from airside_daemon.sandbox import Access, Sandbox
+from airside_daemon.settings import Settings, state_folder
+from airside_protocol.briefs import Brief
+from airside_protocol.wire import Message
+
+
+def try_lock(path: Path) -> BinaryIO | None:
+    """Held until the file is closed or the process dies. None if someone else holds it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
+
+
+def _file(session_id: str, suffix: str) -> Path:
+    return state_folder() / "sessions" / f"{Path(session_id).name}.{suffix}"
+
+
+@contextlib.asynccontextmanager
+async def locked(session_id: str) -> AsyncIterator[None]:
+    """One user of a worktree at a time, among the daemons and takeovers of this home."""
+    while (lock := try_lock(_file(session_id, "lock"))) is None:
+        await asyncio.sleep(0.02)
+    with lock:
+        yield
+
+
+def is_busy(session_id: str) -> bool:
+    lock = try_lock(_file(session_id, "lock"))
+    if lock:
+        lock.close()
+    return lock is None
+
+
+class Confinement(Message):
+    sandbox: bool
+    read: list[Path]
+    write: list[Path]
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        certificates = [settings.ca_file] if settings.ca_file else []
+        return cls(sandbox=settings.sandbox, read=settings.sandbox_read + certificates, write=settings.sandbox_write)
+
+    def build(self) -> Sandbox:
+        return Sandbox(self.sandbox, Access(read=tuple(self.read), write=tuple(self.write)))
+
+
+class LastRun(Message):
+    """What a takeover needs to start the CLI as the session's last attempt did."""
+
+    brief: Brief
+    confinement: Confinement
+
+
+def keep_last_run(brief: Brief, settings: Settings) -> None:
+    needed = brief.model_copy(update={"context": "", "summary": "", "prompts": [], "skills": []})
+    last = LastRun(brief=needed, confinement=Confinement.of(settings))
+    with contextlib.suppress(OSError):
+        write_private(_file(brief.session_id, "json"), last.model_dump_json())
+
+
+def last_run(session_id: str) -> LastRun | None:
+    try:
+        return LastRun.model_validate_json(_file(session_id, "json").read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def forget(session_id: str) -> None:
+    _file(session_id, "json").unlink(missing_ok=True)
