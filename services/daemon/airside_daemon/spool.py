@@ -12,13 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import structlog
-
 from airside_protocol.limits import KIB, MIB
 from airside_protocol.reports import Report
 from airside_protocol.wire import AttemptId, Message
-
-log = structlog.get_logger()
 
 BATCH_BYTES = 256 * KIB
 BATCH_REPORTS = 500
@@ -89,11 +85,8 @@ class Spool:
         line = b"%d %b\n" % (self._count, report.model_dump_json().encode())
         self._unwritten.append(line)
         self._unwritten_bytes += len(line)
-        try:
+        with contextlib.suppress(OSError):
             self._write()
-        except OSError as error:
-            if len(self._unwritten) == 1 and self._count % 100 == 1:
-                log.warning("reports wait in memory", reason=str(error))
         self._grew.set()
 
     def _write(self) -> None:
