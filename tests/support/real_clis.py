@@ -74,7 +74,7 @@ def point_at(kind, url, home: Path) -> dict[str, str]:
 
 def _settings(url):
     api = f"{url}/v1"
-    quiet = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
+    quiet = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False, "maxAttempts": 1}}
     codex = f"""
         model = "gpt-4.1"
         model_provider = "scripted"
@@ -94,7 +94,7 @@ def _settings(url):
         telemetry = false
         providers.scripted = {{ type = "openai", base_url = "{api}", api_key = "{KEY}" }}
         models.scripted = {{ provider = "scripted", model = "scripted", max_context_size = 200000 }}
-        loop_control.max_retries_per_step = 1
+        loop_control.max_attempts_per_step = 1
     """
     opencode = {
         "npm": "@ai-sdk/openai-compatible",
@@ -136,7 +136,12 @@ def _settings(url):
         "qwen": (
             {
                 ".qwen/settings.json": quiet
-                | {"security": {"auth": {"selectedType": "openai"}}, "memory": {"enableManagedAutoMemory": False}}
+                | {
+                    "security": {"auth": {"selectedType": "openai"}},
+                    "memory": {"enableManagedAutoMemory": False},
+                    "ui": {"enableFollowupSuggestions": False},
+                    "model": {"generationConfig": {"maxRetries": 0}},
+                }
             },
             {"OPENAI_BASE_URL": api, "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "scripted"},
         ),

@@ -4,7 +4,7 @@
 One file on the standard library, so that it starts at once and can be installed under any name.
 docs/agent-clis.md lists the steps.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH105, PTH107, PTH110, PTH111, PTH119, PTH120, PTH123  (pathlib is slow to import)
 
 from __future__ import annotations
 

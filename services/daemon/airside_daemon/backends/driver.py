@@ -43,9 +43,11 @@ class CliError(Exception):
 
 
 Reply = Callable[[Json | CliError], None]
+Questions = list[tuple[str, list[str]]]
+"""Each question with its options."""
 
 
-def questions_of(questions: list[Json]) -> list[tuple[str, list[str]]]:
+def questions_of(questions: list[Json]) -> Questions:
     """Reads the form of question that the CLIs' asking tools share."""
     return [(each["question"], [option["label"] for option in each.get("options") or []]) for each in questions]
 
@@ -56,6 +58,7 @@ class Driver(ABC):
     def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
         self.descriptor = descriptor
         self.launch = launch
+        self.instructions = launch.instructions
         self.files = launch.private / "cli"
         self.memory = Memory.load(self.files / "conversation.json", launch.resume_id)
         self.meter = Meter(launch.model)
@@ -72,7 +75,7 @@ class Driver(ABC):
         self._exit: CliError | None = None
         self._complaints: deque[str] = deque(maxlen=10)
         self._replies: dict[str, Reply] = {}
-        self._questions: dict[str, Callable[[str], None]] = {}
+        self._questions: dict[str, Callable[[str], bool]] = {}
         self._approvals: dict[str, Callable[[bool], None]] = {}
         self._passage: list[str] = []
         self._passage_size = 0
@@ -111,7 +114,7 @@ class Driver(ABC):
 
     def command(self) -> Command:
         descriptor, launch = self.descriptor, self.launch
-        if launch.approval == "ask" and not descriptor.approvals:
+        if launch.approval == "ask" and not descriptor.converses:
             raise AttemptFailed(
                 "agent_error", f"{descriptor.name} cannot ask before it uses a tool, as this agent must."
             )
@@ -128,7 +131,8 @@ class Driver(ABC):
         if descriptor.mcp_args:
             servers = self.write("mcp.json", {"mcpServers": mcp_settings(launch.mcp_servers)})
             argv += fill(descriptor.mcp_args, "file", str(servers))
-        return Command([*argv, *launch.args], {**descriptor.env, **launch.env})
+        asking = descriptor.ask_env if launch.approval == "ask" else {}
+        return Command([*argv, *launch.args], {**descriptor.env, **launch.env, **asking})
 
     def attach(
         self, stdin: asyncio.StreamWriter, stdout: asyncio.StreamReader, stderr: asyncio.StreamReader
@@ -162,10 +166,10 @@ class Driver(ABC):
         return True
 
     async def answer(self, key: str, text: str) -> bool:
-        if waiting := self._questions.pop(key, None):
-            waiting(text)
-            await self._flush()
-        return waiting is not None
+        waiting = self._questions.pop(key, None)
+        taken = waiting is not None and waiting(text)
+        await self._flush()
+        return taken
 
     async def decide(self, key: str, allowed: bool) -> bool:
         if waiting := self._approvals.pop(key, None):
@@ -187,6 +191,13 @@ class Driver(ABC):
 
     def write(self, name: str, content: str | Json) -> Path:
         return write_file(self.files / name, content.encode() if isinstance(content, str) else orjson.dumps(content))
+
+    def list_skills(self) -> None:
+        """A CLI that looks for skills nowhere is told where they are."""
+        if self.launch.skills and not self.descriptor.skills:
+            folder = place_skills(self.launch.skills, self.files, "skills")
+            listing = "\n".join(f"- {folder / skill.name / 'SKILL.md'}" for skill in self.launch.skills)
+            self.instructions += f"\n\nRead any of these skills that may bear on the work:\n{listing}"
 
     def send(self, message: Json | bytes) -> None:
         if self._stdin and not self._stdin.is_closing():
@@ -288,17 +299,22 @@ class Driver(ABC):
         if call := self.tools.pop(call_id, None):
             self.emit(events.ToolResult(call_id, *call, result, bool(failed)))
 
-    def ask(self, questions: list[tuple[str, list[str]]], answered: Callable[[list[str]], None]) -> None:
-        """Puts each question, with its options, once the one before has its answer."""
+    def ask(self, questions: Questions, answered: Callable[[list[str]], None], *, options_only: bool = False) -> None:
+        """Puts each question once the one before has its answer."""
         remaining = deque(events.Question(str(uuid.uuid4()), text, options) for text, options in questions)
         answers: list[str] = []
 
-        def proceed(*answer: str) -> None:
-            answers.extend(answer)
+        def proceed() -> None:
             if not remaining:
                 return answered(answers)
-            self._questions[remaining[0].key] = proceed
-            return self.emit(remaining.popleft())
+            self._questions[remaining[0].key] = take
+            return self.emit(remaining[0])
+
+        def take(answer: str) -> bool:
+            options = remaining.popleft().options
+            answers.append(answer)
+            proceed()
+            return not (options_only and options) or answer in options
 
         self.end_passage()
         proceed()

@@ -79,7 +79,7 @@ class Backend(Protocol):
         """Adds to the running turn. False, or no `Delivered` before the `Result`, means: prompt it afterwards."""
 
     async def answer(self, key: str, text: str) -> bool:
-        """Answers a `Question`. False if the CLI is not waiting for it."""
+        """Answers a `Question`. False if the CLI is not waiting, or takes only its options: then steer or prompt."""
 
     async def decide(self, key: str, allowed: bool) -> bool:
         """Answers an `Approval`. False if the CLI is not waiting for it."""

@@ -65,10 +65,25 @@ class Descriptor(BaseModel):
     resume_rejected: re.Pattern[str] | None = None
     """Matches the CLI's error for an id that it will never resume. Without it, no resume is tried."""
     steerable: bool = False
-    approvals: bool = True
-    """Whether the CLI can ask before it uses a tool."""
+    ask_env: dict[str, str] = {}
+    """Variables that make the CLI ask before it uses a tool."""
     takeover_args: list[str] | None = None
     """Opens the conversation `{resume_id}` in a terminal."""
+
+    # Where ACP agents differ
+    steer_method: str | None = None
+    """The request that steers, if a second prompt does not."""
+    error_text: re.Pattern[str] | None = None
+    """Matches a provider's error that the agent passes off as its response."""
+    notice_text: re.Pattern[str] | None = None
+    """Matches a remark of the agent's own, such as a retry, that it passes off as the model's."""
+    usage: Literal["turn", "process"] = "turn"
+    """What the tokens in the reply to a prompt cover."""
+
+    @property
+    def converses(self) -> bool:
+        """Whether it can ask for approval and use the board tools."""
+        return self.family != "oneshot"
 
     def takeover_arguments(self, resume_id: str) -> list[str] | None:
         return None if self.takeover_args is None else fill(self.takeover_args, "resume_id", resume_id)

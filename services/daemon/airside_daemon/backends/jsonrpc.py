@@ -1,0 +1,94 @@
+"""JSON-RPC in lines, which ACP and Codex share."""
+
+import uuid
+from abc import abstractmethod
+from collections.abc import Callable
+from importlib.metadata import version
+
+import orjson
+
+from airside_daemon.backends.driver import CliError, Driver, Reply
+from airside_daemon.backends.lines import Json
+
+Respond = Callable[[Json], None]
+
+_METHOD_NOT_FOUND = -32601
+
+
+def client_info() -> Json:
+    return {"name": "airside", "version": version("airside")}
+
+
+class RpcDriver(Driver):
+    @abstractmethod
+    def notified(self, method: str, params: Json) -> None: ...
+
+    @abstractmethod
+    def requested(self, method: str, params: Json, respond: Respond) -> bool:
+        """False for a method that Airside does not have."""
+
+    def notify(self, method: str, params: Json) -> None:
+        self.send({"jsonrpc": "2.0", "method": method, "params": params})
+
+    def post(self, method: str, params: Json, reply: Reply | None = None) -> str:
+        request_id = uuid.uuid4().hex
+        if reply:
+            self.expect(request_id, reply)
+        self.send({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
+        return request_id
+
+    async def call(self, method: str, params: Json) -> Json:
+        return await self.reply_to(self.post(method, params))
+
+    def receive(self, message: Json) -> None:
+        def send(**fields: Json) -> None:
+            self.send({"jsonrpc": "2.0", "id": message["id"], **fields})
+
+        if "method" not in message:
+            self.settle(message["id"], _error(message["error"]) if "error" in message else message["result"] or {})
+        elif "id" not in message:
+            self.notified(message["method"], message.get("params") or {})
+        elif not self.requested(message["method"], message.get("params") or {}, lambda result: send(result=result)):
+            send(error={"code": _METHOD_NOT_FOUND, "message": "Method not found"})
+
+    def fill_form(self, request: Json, respond: Respond) -> None:
+        """Puts an elicitation's form, as MCP and ACP define it, one field at a time."""
+        fields: dict[str, Json] = (request.get("requestedSchema") or {}).get("properties") or {}
+
+        def question(field: Json) -> tuple[str, list[str]]:
+            words = [request["message"], field.get("description") or (len(fields) > 1 and field.get("title"))]
+            return "\n\n".join(dict.fromkeys(filter(None, words))), list(_choices(field))
+
+        def answered(answers: list[str]) -> None:
+            content = {name: _value(field, text) for (name, field), text in zip(fields.items(), answers, strict=True)}
+            respond({"action": "accept", "content": content})
+
+        if fields:
+            self.ask([question(field) for field in fields.values()], answered, options_only=True)
+        else:
+            respond({"action": "decline"})
+
+
+def _error(error: Json) -> CliError:
+    data = error.get("data")
+    details = data if isinstance(data, str) else data and orjson.dumps(data).decode()
+    code = error.get("code")
+    return CliError(f"{error.get('message')} {details or ''} ({code})", code)
+
+
+def _choices(field: Json) -> dict[str, object]:
+    """Each label with its value."""
+    field = field.get("items", field)
+    if field.get("type") == "boolean":
+        return {"Yes": True, "No": False}
+    titled = {
+        each.get("title", each["const"]): each["const"] for each in field.get("oneOf") or field.get("anyOf") or []
+    }
+    return titled or {str(value): value for value in field.get("enum", [])}
+
+
+def _value(field: Json, answer: str) -> object:
+    value = _choices(field).get(answer, answer)
+    if field.get("type") in ("integer", "number") and answer.strip().isdecimal():
+        return int(answer)
+    return [value] if field.get("type") == "array" else value
