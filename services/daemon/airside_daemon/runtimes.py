@@ -30,6 +30,7 @@ log = structlog.get_logger()
 # Where installers put programs under the home. A daemon that a service manager starts has none of them on its PATH.
 _INSTALL_FOLDERS = (
     ".local/bin", ".npm-global/bin", ".volta/bin", ".bun/bin", ".local/share/pnpm", ".claude/local", ".opencode/bin",
+    ".kimi-code/bin", ".grok/bin", ".cargo/bin",
     ".nvm/versions/node/*/bin", ".config/nvm/versions/node/*/bin", ".local/share/fnm/node-versions/*/installation/bin",
     ".local/share/mise/installs/node/*/bin", ".asdf/installs/nodejs/*/bin",
 )  # fmt: skip
