@@ -1,0 +1,100 @@
+"""The Linux sandbox."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import shutil
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from airside_chassis import conda
+from airside_chassis.home import home
+from airside_daemon.sandbox.session_home import clear_way
+from airside_daemon.sandbox.view import SYSTEM, View, user_home
+
+_ISOLATION = ("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL")
+_ROOT_ONLY = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
+
+_LANDLOCK_CREATE_RULESET, _LANDLOCK_RESTRICT_SELF = 444, 446
+_LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET = 1
+_PR_SET_NO_NEW_PRIVS = 38
+
+
+async def locate() -> str:
+    return shutil.which("bwrap") or str(await conda.install("bubblewrap", ["bubblewrap 0.11.*"]) / "bin/bwrap")
+
+
+def _close_abstract_sockets() -> None:
+    """They belong to the shared network, so no mount hides them. Linux 6.12 can, for a thread and its children."""
+    libc = ctypes.CDLL(None)
+    rules = struct.pack("QQQ", 0, 0, _LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET)
+    ruleset = libc.syscall(_LANDLOCK_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0)
+    if ruleset >= 0:
+        libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        libc.syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0)
+        os.close(ruleset)
+
+
+@functools.cache
+def _system() -> dict[Path, tuple[str, ...]]:
+    mounts: dict[Path, tuple[str, ...]] = {Path("/dev"): ("--dev",), Path("/proc"): ("--proc",)}
+    for folder in SYSTEM:
+        if folder.is_symlink():
+            mounts[folder] = ("--symlink", str(folder.readlink()))
+        elif folder.exists():
+            mounts[folder] = ("--ro-bind", str(folder))
+    if not (resolver := Path("/etc/resolv.conf").resolve()).is_relative_to("/etc"):
+        mounts[resolver] = ("--ro-bind-try", str(resolver))
+    if os.geteuid() == 0:
+        for path in filter(Path.exists, map(Path, _ROOT_ONLY)):
+            mounts[path] = ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
+    return mounts
+
+
+def _mounts(view: View) -> Iterator[str]:
+    real_home = user_home()
+    mounts = {
+        **_system(),
+        Path("/tmp"): ("--bind", str(view.tmp)) if view.tmp else ("--tmpfs",),
+        Path("/var/tmp"): ("--dir",),
+        real_home: ("--bind", str(view.home)) if view.home else ("--tmpfs",),
+        home(): ("--tmpfs",),
+        **{path: ("--ro-bind", str(path)) for path in view.read if path.exists()},
+        **{path: ("--bind", str(path)) for path in view.write if path.exists()},
+    }
+    above: list[Path] = []
+    for path in sorted(mounts):
+        while above and not path.is_relative_to(above[-1]):
+            above.pop()
+        if above and mounts[above[-1]][0] == "--bind" and mounts[above[-1]][1] != str(above[-1]):
+            # The mount point is made in a folder that the agent writes, where it could have left a link.
+            clear_way(Path(mounts[above[-1]][1]), path.relative_to(above[-1]))
+        elif above and mounts[above[-1]][0].endswith("bind"):
+            yield from (*mounts[path], str(path.resolve()))  # bubblewrap cannot mount on a link
+            continue
+        above.append(path)
+        yield from (*mounts[path], str(path))
+
+
+@contextlib.contextmanager
+def command(
+    program: str, view: View, argv: Sequence[str], env: Mapping[str, str], cwd: Path
+) -> Iterator[dict[str, Any]]:
+    """The arguments of a spawn. Variables go by a file: out of `ps`, and with no effect on bubblewrap itself."""
+    options = [*_ISOLATION, *_mounts(view), "--chdir", str(cwd)]
+    for name, value in env.items():
+        options += ["--setenv", name, value]
+    if any("\0" in option for option in options):
+        raise ValueError("embedded null byte")
+    with os.fdopen(os.memfd_create("sandbox"), "w+b") as file:
+        file.write(os.fsencode("\0".join(options) + "\0"))
+        file.seek(0)
+        yield {
+            "argv": [program, "--args", str(file.fileno()), "--", *argv],
+            "env": {},
+            "pass_fds": [file.fileno()],
+            "restrict_thread": _close_abstract_sockets,
+        }

@@ -1,0 +1,164 @@
+"""Starts an attempt's processes, in the sandbox unless the machine's owner turned it off."""
+
+import asyncio
+import os
+import shutil
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from airside_daemon import processes
+from airside_daemon.processes import Process, ProcessTree
+from airside_daemon.sandbox import environment, session_home
+from airside_daemon.sandbox.confinement import confined
+from airside_daemon.sandbox.terminal import LOGIN, Terminal
+from airside_daemon.sandbox.toolchains import toolchains
+from airside_daemon.sandbox.view import Access, View, user_home
+from airside_protocol.failures import AttemptFailed
+from airside_protocol.limits import SHOWN_BYTES
+from airside_protocol.wire import AttemptId
+
+if TYPE_CHECKING:
+    from airside_daemon.worktrees import Worktrees
+
+_NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
+_NO_ACCESS = Access()
+
+
+class Outcome(NamedTuple):
+    exit_code: int
+    output: str
+    """The end of standard output and standard error together."""
+    seconds: float
+
+
+async def tail(stream: asyncio.StreamReader) -> str:
+    kept = b""
+    while chunk := await stream.read(SHOWN_BYTES):
+        kept = (kept + chunk)[-SHOWN_BYTES:]
+    return kept.decode(errors="replace").replace("\0", "\ufffd")
+
+
+class Launcher:
+    def __init__(self, cwd: Path, env: Mapping[str, str], view: View | None) -> None:
+        self.cwd = cwd
+        self.sandboxed = view is not None
+        self._view = view
+        self._started: list[ProcessTree] = []
+        self._ports = environment.reserve_ports()
+        ports = [str(port) for port in self._ports]
+        self.env = {"PORT": "".join(ports[:1]), "AIRSIDE_PORTS": " ".join(ports), **env}
+
+    async def _command(
+        self, argv: Sequence[str], env: Mapping[str, str], cwd: Path | None, before: Sequence[str] = ()
+    ) -> AbstractContextManager[dict[str, Any]]:
+        env = {**self.env, **env}
+        program = shutil.which(argv[0])
+        if not program and not shutil.which(argv[0], path=env.get("PATH")):
+            raise AttemptFailed("cli_missing", f"`{argv[0]}` was not found on this machine.")
+        view = self._view
+        if view:
+            installations = toolchains(Path(program).absolute() if program else None)
+            view = replace(view, read=(*installations, *view.read))
+        return await confined(view, [*before, *argv], env, cwd or self.cwd)
+
+    async def spawn(
+        self, argv: Sequence[str], *, env: Mapping[str, str] = _NO_VARIABLES, cwd: Path | None = None
+    ) -> Process:
+        with await self._command(argv, env, cwd) as command:
+            process = await processes.spawn(**command)
+        self._started.append(process)
+        return process
+
+    async def spawn_terminal(
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] = _NO_VARIABLES,
+        cwd: Path | None = None,
+        rows: int = 24,
+        columns: int = 80,
+    ) -> Terminal:
+        with await self._command(argv, {"TERM": "xterm-256color", **env}, cwd, before=LOGIN) as command:
+            terminal = Terminal(rows, columns, **command)
+        self._started.append(terminal)
+        return terminal
+
+    async def shell(self, command: str, *, cwd: Path | None = None) -> Outcome:
+        began = time.monotonic()
+        process = await self.spawn(["/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', command], cwd=cwd)
+        try:
+            process.stdin.close()
+            output, sandbox_errors = await asyncio.gather(tail(process.stdout), tail(process.stderr))
+            return Outcome(await process.wait(), output + sandbox_errors, time.monotonic() - began)
+        finally:
+            await process.kill()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(tree.kill() for tree in self._started))
+        environment.release_ports(self._ports)
+        self._ports = []
+
+
+@dataclass
+class Sandbox:
+    enabled: bool = True
+    granted: Access = _NO_ACCESS
+    """What the machine's owner lets every agent reach."""
+    _works: bool = False
+
+    async def check(self) -> None:
+        """Installs the sandbox if need be, and proves that it starts."""
+        if self._works or not self.enabled:
+            return
+        try:
+            with await confined(View((), ()), ["/bin/sh", "-c", ":"], {}, Path("/")) as command:
+                probe = await processes.spawn(**command)
+            reason = await tail(probe.stderr)
+            self._works = await probe.wait() == 0
+        except Exception as error:
+            reason = str(error)
+        if not self._works:
+            raise AttemptFailed(
+                "sandbox_unavailable",
+                f"The sandbox cannot start on this machine ({reason.strip()}). Allow unprivileged user namespaces, or "
+                "pass --no-sandbox if this machine is itself a sandbox.",
+            )
+
+    def launcher(
+        self,
+        worktrees: "Worktrees",
+        attempt: AttemptId,
+        *,
+        inherit: Iterable[str] = (),
+        env: Mapping[str, str] = _NO_VARIABLES,
+        access: Access = _NO_ACCESS,
+    ) -> Launcher:
+        folder = worktrees.folder
+        variables = {**environment.inherited(inherit), "AIRSIDE_TASK": attempt.task_id}
+        if not self.enabled:
+            folder.confined_flag.unlink(missing_ok=True)
+            return Launcher(worktrees.cwd, {**variables, "TMPDIR": str(folder.tmp), **env}, None)
+
+        folder.confined_flag.touch()
+        session_home.furnish(folder.home, (*access.copy, *self.granted.copy))
+        user_base = user_home() / session_home.PYTHON_USER_BASE
+        variables |= {
+            "HOME": str(user_home()),
+            "TMPDIR": "/tmp",
+            "PYTHONUSERBASE": str(user_base),
+            "PATH": os.pathsep.join([*os.get_exec_path(), str(user_base / "bin")]),
+        }
+        history = [tree.objects for tree in worktrees.trees]
+        view = View(
+            read=(folder.files, *history, *environment.certificates(), *access.read, *self.granted.read),
+            # Each worktree is a mount of its own, so that it cannot be swapped for a link.
+            write=(folder.work, *folder.worktree_paths(), *access.write, *self.granted.write),
+            home=folder.home,
+            tmp=folder.tmp,
+        )
+        return Launcher(worktrees.cwd, {**variables, **env}, view)

@@ -1,0 +1,81 @@
+"""Makes a new worktree. It has a git folder of its own, and borrows the mirror's objects, which it cannot write."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from airside_daemon.worktrees import large_files
+from airside_daemon.worktrees.folder import Record
+from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
+from airside_daemon.worktrees.inside import agent_email, target_refs
+from airside_daemon.worktrees.origins import HEADS, Checkout, Remote
+
+_CARRIED_SETTINGS = r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile)|remote\.origin\.url)$"
+
+
+async def members_settings(origin: Checkout | Remote) -> dict[str, str]:
+    """The git settings that decide how files look and which are ignored."""
+    done = await origin.git.attempt("config", "-z", "--get-regexp", _CARRIED_SETTINGS)
+    entries = (entry.partition("\n") for entry in os.fsdecode(done.stdout).split("\0")[:-1])
+    return {key: value or "true" for key, _, value in entries}
+
+
+async def create_worktree(origin: Checkout | Remote, record: Record, path: Path, settings: dict[str, str]) -> None:
+    settings = dict(settings)
+    url = settings.pop("remote.origin.url", None)
+    default_ignores = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
+    ignore_files = [Path(settings.pop("core.excludesfile", default_ignores)).expanduser()]
+    settings |= {
+        "core.bare": "false",
+        "user.name": record.agent,
+        "user.email": agent_email(record.agent),
+        "commit.gpgsign": "false",
+        "gc.auto": "0",
+        **(large_files.FILTER if record.large_files else {}),
+    }
+    git_dir = path / ".git"
+    write_git_folder(git_dir, record.branch, settings, sha256=len(record.head) == 64)
+    (git_dir / "objects/info/alternates").write_bytes(bytes(origin.objects) + b"\n")
+    refs = {**dict.fromkeys(target_refs(record), record.target_tip), HEADS + record.branch: record.head}
+    (git_dir / "packed-refs").write_bytes(os.fsencode("".join(f"{commit} {name}\n" for name, commit in refs.items())))
+    with contextlib.suppress(FileNotFoundError):
+        shutil.copyfile(origin.mirror.cwd / "shallow", git_dir / "shallow")
+    if isinstance(origin, Checkout):
+        ignore_files.append(origin.common_dir / "info/exclude")
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copyfile(origin.common_dir / "info/attributes", git_dir / "info/attributes")
+    (git_dir / "info/exclude").write_bytes(
+        b"".join(file.read_bytes() + b"\n" for file in ignore_files if file.is_file())
+    )
+
+    if record.large_files:
+        await large_files.supply(origin, record.head, path)
+    git = Git(path, config={"checkout.workers": "0"})
+    await git("read-tree", "-u", "--reset", record.head)
+    with_remote = git.using({"remote.origin.url": url}) if url else git  # relative submodule URLs start from it
+    await _add_submodules(with_remote, origin.path if isinstance(origin, Checkout) else None)
+
+
+async def _add_submodules(git: Git, checkout: Path | None) -> None:
+    """From the member's own copy where there is one: it needs no network, and has their unpushed commits."""
+    if not (git.cwd / ".gitmodules").is_file():
+        return
+    declared = await git.attempt("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for entry in os.fsdecode(declared.stdout).split("\0")[:-1]:
+        key, _, path = entry.partition("\n")
+        fetching = git.using(GIT_LITERAL_PATHSPECS="1")
+        if not (await fetching("ls-files", "--stage", "--", path)).startswith("160000"):
+            continue
+        local = checkout / path if checkout and (checkout / path / ".git").exists() else None
+        if local and checkout and local.resolve().is_relative_to(checkout.resolve()):
+            # A file URL makes git copy the objects, where a plain path would link them.
+            own_copy = {f"{key.removesuffix('.path')}.url": local.as_uri(), "protocol.file.allow": "always"}
+            fetching = fetching.using(own_copy)
+        done = await fetching.attempt("submodule", "update", "--init", "--checkout", "--", path)
+        if done.returncode:
+            raise GitFailed(f"The submodule {path} could not be checked out", done.stderr)
+        inner = Git(git.cwd / path)
+        if (inner.cwd / ".git").exists():
+            await inner("update-ref", "refs/airside/pinned", "HEAD")
+            await _add_submodules(inner, local)

@@ -1,0 +1,191 @@
+"""Saves an agent's work and puts it on a branch, from what is on disk alone."""
+
+import asyncio
+import contextlib
+import errno
+from dataclasses import dataclass, field
+
+import structlog
+
+from airside_daemon.worktrees import inside, large_files
+from airside_daemon.worktrees.diffs import Diff, diff
+from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
+from airside_daemon.worktrees.git import GitFailed, listed
+from airside_daemon.worktrees.history import Work
+from airside_daemon.worktrees.origins import ATTEMPTS, CHECKPOINTS, Checkout, Origin, Remote, origin_of, owner_ref
+from airside_protocol.failures import AttemptFailed
+from airside_protocol.reports import Changes, Delivery, Failure
+from airside_protocol.wire import AttemptId
+
+log = structlog.get_logger()
+
+_PUSH_SECONDS = 300
+
+
+@dataclass
+class Handover:
+    deliveries: list[Delivery] = field(default_factory=list)
+    changes: list[Changes] = field(default_factory=list)
+    failure: Failure | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+async def deliver(session_id: str, *, fenced: AttemptId | None = None, message: str | None = None) -> Handover:
+    """Call it once the attempt's processes are gone. A fenced attempt moves no branch."""
+    folder, handover = SessionFolder(session_id), Handover()
+    async with lock(folder.root):
+        for record in folder.records():
+            if (folder.work / record.name).exists():
+                await deliver_one(folder, record, handover, fenced, message)
+    return handover
+
+
+async def deliver_one(
+    folder: SessionFolder,
+    record: Record,
+    handover: Handover,
+    fenced: AttemptId | None = None,
+    message: str | None = None,
+) -> None:
+    path = folder.work / record.name
+    try:
+        origin = origin_of(record.repo)
+        if record.unsaved:
+            await _save(folder, record, origin, message or record.subject, handover.notes)
+        if fenced:
+            await _set_aside(folder, record, origin, fenced, handover.notes)
+            return
+        base = await Work(origin.mirror, record, record.target_tip).given(record.head)
+        changes, moved = await asyncio.gather(
+            diff(origin.mirror, base, record.head),
+            _put_on_branch(folder, record, origin, handover.notes),
+            return_exceptions=True,
+        )
+        if isinstance(changes, BaseException):
+            raise changes
+        if moved:
+            raise moved
+        _report(record, base, changes, handover)
+    except (AttemptFailed, OSError) as error:
+        full = error.errno == errno.ENOSPC if isinstance(error, OSError) else error.code == "disk_full"
+        sentence = f"The work could not be put on a branch, and stays in {path}. {error}"
+        handover.failure = Failure(code="disk_full" if full else "delivery_failed", message=sentence)
+    finally:
+        record.at_work = False
+        with contextlib.suppress(OSError):
+            folder.save(record)
+
+
+def _report(record: Record, base: str, changes: Diff, handover: Handover) -> None:
+    handover.deliveries.append(
+        Delivery(repo_id=record.repo.id, branch=record.branch, base=base, head=record.head, changed=bool(changes.files))
+    )
+    handover.changes += changes.parts(record.repo.id)
+    if changes.with_conflict_markers and not handover.failure:
+        sentence = f"Conflict markers remain in {listed(changes.with_conflict_markers)} on {record.branch}."
+        handover.failure = Failure(code="conflict_markers", message=sentence)
+
+
+async def _save(folder: SessionFolder, record: Record, origin: Origin, message: str, notes: list[str]) -> None:
+    path = folder.work / record.name
+    saved = await inside.save(folder, record, origin.mirror, message)
+    if record.large_files:
+        await large_files.collect(origin, path)
+    if saved.withheld:
+        notes.append(f"The agent's commits were folded into one, to keep {listed(record.copied)} out of the history.")
+    if saved.stray:
+        notes.append(f"A stash, another branch or a submodule holds work that is not delivered. It stays in {path}.")
+    record.head, record.stray, record.unsaved = saved.head, saved.stray, False
+    folder.save(record)
+
+
+async def _set_aside(
+    folder: SessionFolder, record: Record, origin: Checkout | Remote, attempt: AttemptId, notes: list[str]
+) -> None:
+    ref = f"{ATTEMPTS}{file_name(attempt.task_id)}/{attempt.attempt}"
+    await origin.mirror("update-ref", ref, record.head)
+    record.fenced = True
+    folder.save(record)
+    notes.append(f"This attempt's work is kept as {ref} in {origin.mirror.cwd}.")
+    if isinstance(origin, Remote) and record.repo.checkpoints:
+        await _push_hidden(record, origin, record.head, ref)
+
+
+async def _put_on_branch(folder: SessionFolder, record: Record, origin: Checkout | Remote, notes: list[str]) -> None:
+    if record.head == (record.delivered or record.start) and not record.checkpoint:
+        return
+    if isinstance(origin, Checkout):
+        async with lock(origin.common_dir):
+            await _move_branch(folder, record, origin, notes)
+        return
+    try:
+        await asyncio.wait_for(_move_branch(folder, record, origin, notes), _PUSH_SECONDS)
+    except (GitFailed, TimeoutError) as error:
+        await origin.mirror("branch", "--force", record.branch, record.head)
+        notes.append(f"{record.branch} could not be pushed; fetch it from {origin.mirror.cwd}. {error}")
+
+
+async def _move_branch(folder: SessionFolder, record: Record, origin: Checkout | Remote, notes: list[str]) -> None:
+    refs = await (origin.look() if isinstance(origin, Checkout) else origin.list_refs())
+    branch, tip = record.branch, refs.branch(record.branch)
+    ours = owner_ref(folder.session_id, branch) in refs.tips or record.delivered is not None
+    obstacle = None
+    if tip == record.head:
+        pass
+    elif not ours and refs.free_name(branch) != branch:
+        obstacle = "is taken"
+    elif branch in refs.checked_out or (isinstance(origin, Checkout) and origin.is_being_rebased(branch)):
+        obstacle = "is checked out"
+    elif tip and tip != record.delivered and not await origin.mirror.is_ancestor(tip, record.head):
+        obstacle = "was changed meanwhile"
+    if obstacle:
+        branch = refs.free_name(branch)
+        notes.append(f"{record.branch} {obstacle}, so the work is on {branch}.")
+
+    hidden: dict[str, str | None] = {owner_ref(folder.session_id, branch): record.start}
+    if CHECKPOINTS + folder.session_id in refs.tips:
+        hidden[CHECKPOINTS + folder.session_id] = None
+    if record.large_files:
+        await large_files.send(origin, record.head)
+    await origin.move(refs, branch, record.head, hidden)
+    former, record.branch = record.branch, branch
+    record.delivered, record.checkpoint, record.fenced = record.head, None, False
+    folder.save(record)
+    if obstacle:
+        await inside.follow(folder, record, former)
+
+
+async def _push_hidden(record: Record, origin: Remote, commit: str, ref: str) -> bool:
+    try:
+        async with asyncio.timeout(_PUSH_SECONDS):
+            if record.large_files:
+                await large_files.send(origin, commit)
+            await origin.push(f"+{commit}:{ref}")
+    except (AttemptFailed, TimeoutError) as error:
+        log.warning("push failed", ref=ref, reason=str(error))
+        return False
+    return True
+
+
+async def checkpoint(session_id: str) -> None:
+    """Push the work in progress to a hidden ref of each remote that allows it, without disturbing the agent."""
+    folder = SessionFolder(session_id)
+    async with lock(folder.root):
+        for record in folder.records():
+            if record.repo.url and record.repo.checkpoints and record.unsaved:
+                try:
+                    await _checkpoint_one(folder, record, Remote(record.repo, record.repo.url))
+                except (AttemptFailed, OSError) as error:
+                    log.warning("checkpoint failed", session_id=session_id, reason=str(error))
+
+
+async def _checkpoint_one(folder: SessionFolder, record: Record, origin: Remote) -> None:
+    head = (await inside.save(folder, record, origin.mirror, record.subject, peek=True)).head
+    last = record.checkpoint or record.delivered or record.start
+    if not await origin.mirror("diff-tree", "--name-only", last, head):
+        return
+    if record.large_files:
+        await large_files.collect(origin, folder.work / record.name)
+    if await _push_hidden(record, origin, head, CHECKPOINTS + folder.session_id):
+        record.checkpoint = head
+        folder.save(record)

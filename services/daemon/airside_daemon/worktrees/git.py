@@ -1,0 +1,114 @@
+"""Runs git, cancellably, with no hooks, prompts or background work."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+from airside_daemon import processes
+from airside_protocol.failures import AttemptFailed, FailureCode
+
+AIRSIDE_EMAIL = "airside@airside.invalid"
+_QUIET = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.splitIndex": "false",
+    "core.quotePath": "false",
+    "core.safecrlf": "false",
+    "commit.gpgSign": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+_ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_CONFIG_")
+
+
+class GitFailed(AttemptFailed):
+    def __init__(self, action: str, stderr: bytes, code: FailureCode = "prepare_failed") -> None:
+        lines = [line for line in stderr.decode(errors="replace").splitlines() if line and not line.startswith("hint:")]
+        self.reason = " ".join(lines[-6:])[-1000:]
+        full = "No space left on device" in self.reason or "Disk quota exceeded" in self.reason
+        super().__init__("disk_full" if full else code, f"{action}: {self.reason}")
+
+
+def identity(role: str, name: str, email: str, date: str | None = None) -> dict[str, str]:
+    return {f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": email, **({f"GIT_{role}_DATE": date} if date else {})}
+
+
+def git_environment(env: Mapping[str, str], config: Mapping[str, str]) -> dict[str, str]:
+    """Settings go by variables, which keeps a credential among them out of `ps`."""
+    result = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+    result = {
+        **identity("AUTHOR", "Airside", AIRSIDE_EMAIL),
+        **identity("COMMITTER", "Airside", AIRSIDE_EMAIL),
+        **env,
+    } | result
+    count = int(result.get("GIT_CONFIG_COUNT") or 0)
+    for key, value in {**_QUIET, **config}.items():
+        result |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
+        count += 1
+    return result | {"GIT_CONFIG_COUNT": str(count)}
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    config: Mapping[str, str] = field(default_factory=dict)
+
+    def using(self, config: Mapping[str, str] | None = None, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env}, config={**self.config, **(config or {})})
+
+    async def attempt(
+        self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None
+    ) -> "subprocess.CompletedProcess[bytes]":
+        own = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_ACCESS_VARIABLES)}
+        env = git_environment({**own, **self.env}, self.config)
+        return await processes.run(["git", *args], env=env, cwd=self.cwd, stdin=stdin, stdout=stdout)
+
+    async def __call__(self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None) -> str:
+        done = await self.attempt(*args, stdin=stdin, stdout=stdout)
+        if done.returncode:
+            raise GitFailed(f"`git {args[0]}` failed in {self.cwd}", done.stderr)
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    async def paths(self, command: str, *args: str) -> list[str]:
+        return (await self(command, "-z", *args)).split("\0")[:-1]
+
+    async def is_ancestor(self, older: str, newer: str) -> bool:
+        return older == newer or (await self.attempt("merge-base", "--is-ancestor", older, newer)).returncode == 0
+
+    async def commit(self, tree: str, parents: list[str], message: str) -> str:
+        options = [option for parent in parents for option in ("-p", parent)]
+        return await self("commit-tree", tree, *options, stdin=os.fsencode(message.rstrip().replace("\0", "") + "\n"))
+
+    async def unpack(self, pack: IO[bytes], *options: str) -> None:
+        """Store the pack that starts at this unbuffered file's position: loose if it is small, as a fetch would."""
+        count = int.from_bytes(os.pread(pack.fileno(), 4, pack.tell() + 8))
+        if count:
+            await self(*(("unpack-objects", "-q") if count < 100 else ("index-pack", "--stdin")), *options, stdin=pack)
+
+
+def write_git_folder(path: Path, head: str, settings: Mapping[str, str], *, sha256: bool) -> None:
+    """What `git init` and `git config` would write, without a process for each."""
+    for name in ("objects/info", "objects/pack", "refs/heads", "info", "hooks"):
+        (path / name).mkdir(parents=True, exist_ok=True)
+    versioned = {
+        "core.repositoryformatversion": str(int(sha256)),
+        **({"extensions.objectformat": "sha256"} if sha256 else {}),
+    }
+    lines = []
+    for key, value in {**versioned, **settings}.items():
+        *section, name = key.split(".")
+        header = section[0] + "".join(f' "{part}"' for part in section[1:])
+        quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        lines.append(f'[{header}]\n\t{name} = "{quoted}"\n')
+    (path / "config").write_bytes(os.fsencode("".join(lines)))
+    (path / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{head}\n"))
+
+
+def listed(paths: list[str], most: int = 5) -> str:
+    """For a sentence. A name that is not valid UTF-8 could not be sent as it is."""
+    shown = ", ".join(os.fsencode(path).decode(errors="replace") for path in paths[:most])
+    return shown + (f" and {len(paths) - most:,} more" if len(paths) > most else "")

@@ -1,0 +1,253 @@
+"""Where a repository comes from and its branches go: a member's checkout or a remote, each with a mirror here."""
+
+import asyncio
+import contextlib
+import hashlib
+import itertools
+import os
+import re
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from git import InvalidGitRepositoryError, NoSuchPathError, Repo
+
+from airside_chassis.home import home, is_local_repo_allowed
+from airside_daemon.worktrees.folder import lock
+from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
+from airside_protocol.briefs import RepoBrief
+from airside_protocol.failures import AttemptFailed
+
+HEADS = "refs/heads/"
+OWNERS = "refs/airside/sessions/"
+CHECKPOINTS = "refs/airside/checkpoints/"
+ATTEMPTS = "refs/airside/attempts/"
+
+
+def owner_ref(session_id: str, branch: str) -> str:
+    """Its name says whose the branch is, and it points at the commit that the work started from."""
+    return f"{OWNERS}{session_id}/{branch}"
+
+
+@dataclass
+class Refs:
+    tips: dict[str, str] = field(default_factory=dict)
+    head: str | None = None
+    current: str | None = None
+    """The branch that HEAD names."""
+    checked_out: dict[str, Path] = field(default_factory=dict)
+
+    def branch(self, name: str | None) -> str | None:
+        return self.tips.get(f"{HEADS}{name}") if name else None
+
+    def start_of(self, branch: str) -> str | None:
+        owners = (name for name in self.tips if name.startswith(OWNERS) and name.split("/", 4)[-1] == branch)
+        return next((self.tips[name] for name in owners), None)
+
+    def free_name(self, wanted: str) -> str:
+        """A valid name that no branch has or had, whatever the file system makes of case."""
+        wanted = re.sub(r"[\0- ~^:?*\[\\\x7f]+|\.\.|@\{|(?<![^/])[./]|(\.lock|\.)(?![^/])|/$", "-", wanted)
+        taken = {name.removeprefix(HEADS).casefold() for name in self.tips if name.startswith(HEADS)}
+        if wanted.partition("/")[0].casefold() in taken:  # git cannot have both `airside` and `airside/…`
+            wanted = wanted.replace("/", "-")
+        taken |= {name.split("/", 4)[-1].casefold() for name in self.tips if name.startswith(OWNERS)}
+        stem = wanted
+        if (numbered := re.fullmatch(r"(.+)-\d+", wanted)) and numbered[1].casefold() in taken:
+            stem = numbered[1]
+        names = itertools.chain([wanted], (f"{stem}-{number}" for number in itertools.count(2)))
+        return next(name for name in names if name.casefold() not in taken)
+
+
+def mirrors_root() -> Path:
+    return home() / "mirrors"
+
+
+def mirror_path(repo: RepoBrief) -> Path:
+    kind = "local" if repo.path else "remote"
+    return mirrors_root() / f"{kind}-{hashlib.sha256(os.fsencode(repo.path or repo.url or '')).hexdigest()[:16]}.git"
+
+
+class Origin(ABC):
+    def __init__(self, repo: RepoBrief) -> None:
+        path = mirror_path(repo)
+        self.objects = path / "objects"
+        self.large_files = path / "large-files"
+        self.mirror = Git(path, {"GIT_DIR": str(path)}, {"lfs.storage": str(self.large_files)})
+
+    def _create_mirror(self, *, sha256: bool) -> None:
+        if not (self.mirror.cwd / "HEAD").exists():
+            write_git_folder(self.mirror.cwd, "mirror", {"core.bare": "true"}, sha256=sha256)
+
+    @abstractmethod
+    async def look(self) -> Refs:
+        """The branches as they are now, with their commits brought into the mirror."""
+
+    @abstractmethod
+    async def move(self, refs: Refs, branch: str, commit: str, hidden: dict[str, str | None]) -> None:
+        """Set a branch, provided that it is still where `refs` saw it, and set or delete hidden refs with it."""
+
+
+def _require_added(path: Path) -> None:
+    if not (is_local_repo_allowed(path) or is_local_repo_allowed(path.resolve())):
+        raise AttemptFailed("prepare_failed", f"{path} was not added on this machine: run `airside repo add` there.")
+
+
+def _adopt_objects(source: Path, destination: Path) -> None:
+    """Hard-link the object files that the mirror lacks, so that it outlives any `git gc` of the checkout."""
+    for folder in sorted(entry.name for entry in source.iterdir() if len(entry.name) == 2 or entry.name == "pack"):
+        theirs, ours = f"{source}/{folder}", f"{destination}/{folder}"
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(ours)  # noqa: PTH102
+        with contextlib.suppress(FileNotFoundError):  # packed meanwhile, and packs come last
+            for name in sorted(set(os.listdir(theirs)) - set(os.listdir(ours)), reverse=True):  # noqa: PTH208
+                if re.fullmatch(r"[0-9a-f]+|[a-z]+-[0-9a-f]+\.(pack|idx)", name):
+                    _link_or_copy(f"{theirs}/{name}", f"{ours}/{name}")
+    if (borrowed := source / "info/alternates").exists():
+        for line in borrowed.read_text().splitlines():
+            if line and (source / line).is_dir():
+                _adopt_objects(source / line, destination)
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except (FileExistsError, FileNotFoundError):
+        return
+    except OSError:
+        draft = f"{destination}.{os.urandom(4).hex()}.draft"
+        Path(shutil.copyfile(source, draft)).replace(destination)
+
+
+class Checkout(Origin):
+    """A repository added by path."""
+
+    def __init__(self, repo: RepoBrief, path: Path) -> None:
+        super().__init__(repo)
+        _require_added(path)
+        try:
+            with Repo(path, expand_vars=False) as opened:
+                self.git_dir, self.common_dir = Path(opened.git_dir), Path(opened.common_dir).resolve()
+                self.bare = opened.bare and self.git_dir == self.common_dir
+                sha256 = opened.config_reader("repository").get_value("extensions", "objectformat", "") == "sha256"
+        except (InvalidGitRepositoryError, NoSuchPathError):
+            raise AttemptFailed("prepare_failed", f"{path} is no longer a git repository.") from None
+        self.path = path
+        self.git = Git(path)
+        self._create_mirror(sha256=sha256)
+
+    async def adopt_objects(self) -> None:
+        await asyncio.to_thread(_adopt_objects, self.common_dir / "objects", self.objects)
+        if (shallow := self.common_dir / "shallow").exists():
+            shutil.copyfile(shallow, self.mirror.cwd / "shallow")
+        else:
+            (self.mirror.cwd / "shallow").unlink(missing_ok=True)
+
+    async def look(self) -> Refs:
+        refs = Refs()
+        fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(worktreepath)%00"
+        listing = await self.git("for-each-ref", fields, HEADS, OWNERS)
+        for line in f"{listing}\n".split("\0\n")[:-1]:
+            commit, star, name, worktree = line.split("\0")
+            refs.tips[name] = commit
+            if star == "*":
+                refs.head, refs.current = commit, name.removeprefix(HEADS)
+            if worktree and not (self.bare and Path(worktree) == self.git_dir):
+                refs.checked_out[name.removeprefix(HEADS)] = Path(worktree)
+        if refs.head is None:
+            refs.current = os.fsdecode((await self.git.attempt("branch", "--show-current")).stdout).strip() or None
+            if refs.current is None:
+                refs.head = await self.git("rev-parse", "HEAD")
+            elif not self.bare:
+                refs.checked_out[refs.current] = self.path
+        await self.adopt_objects()
+        return refs
+
+    def is_being_rebased(self, branch: str) -> bool:
+        names = [*self.common_dir.glob("rebase-*/head-name"), *self.common_dir.glob("worktrees/*/rebase-*/head-name")]
+        return any(os.fsdecode(name.read_bytes()).strip() == HEADS + branch for name in names)
+
+    async def send(self, refs: Refs, commits: list[str]) -> None:
+        revisions = [*commits, *(f"^{tip}" for tip in {*refs.tips.values(), refs.head} if tip)]
+        with tempfile.TemporaryFile(dir=self.mirror.cwd, buffering=0) as pack:
+            await self.mirror("pack-objects", "-q", "--revs", "--stdout", stdin=_lines(revisions), stdout=pack)
+            pack.seek(0)
+            await self.git.unpack(pack)
+
+    async def move(self, refs: Refs, branch: str, commit: str, hidden: dict[str, str | None]) -> None:
+        await self.send(refs, [commit, *filter(None, hidden.values())])
+        updates = [f"update {HEADS}{branch} {commit} {refs.branch(branch) or '0' * len(commit)}"]
+        updates += [f"update {name} {value}" if value else f"delete {name}" for name, value in hidden.items()]
+        await self.git("update-ref", "-m", "airside", "--stdin", stdin=_lines(updates))
+
+
+def _lines(lines: list[str]) -> bytes:
+    return os.fsencode("".join(f"{line}\n" for line in lines))
+
+
+class Remote(Origin):
+    """A repository added by URL, reached with the git credentials of this machine's user."""
+
+    def __init__(self, repo: RepoBrief, url: str, access: dict[str, str] | None = None) -> None:
+        super().__init__(repo)
+        if url.lower().startswith("file:"):
+            _require_added(Path(unquote(urlsplit(url).path)))
+        elif not re.match(r"(https?|ssh|git)://|[\w@.-]+:(?!:|//)", url):
+            _require_added(Path(url))
+        self.url = url
+        self.shown = re.sub(r"(?<=://)[^/]*@", "", url)
+        self.git = self.mirror.using({"remote.origin.url": url, "push.gpgSign": "false", **(access or {})})
+
+    async def _reach(self, git: Git, *args: str) -> str:
+        done = await git.attempt(*args)
+        if done.returncode:
+            raise GitFailed(f"git could not reach {self.shown}", done.stderr, "repository_unreachable")
+        return os.fsdecode(done.stdout)
+
+    async def list_refs(self) -> Refs:
+        refs = Refs()
+        anywhere = Git(home(), {"GIT_DIR": os.devnull}, self.git.config)
+        listing = await self._reach(anywhere, "ls-remote", "--symref", "origin", "HEAD", f"{HEADS}*", "refs/airside/*")
+        for value, name in (line.split("\t") for line in listing.splitlines()):
+            if name == "HEAD" and value.startswith("ref: "):
+                refs.current = value.removeprefix(f"ref: {HEADS}")
+            elif name == "HEAD":
+                refs.head = value
+            elif name.startswith((HEADS, "refs/airside/")):
+                refs.tips[name] = value
+        if refs.head is None:  # HEAD names a branch that was never pushed
+            branches = [name.removeprefix(HEADS) for name in refs.tips if name.startswith(HEADS)]
+            usual = [name for name in ("main", "master") if name in branches]
+            refs.current = [*usual, *(name for name in branches if not refs.start_of(name)), "main"][0]
+            refs.head = refs.branch(refs.current)
+        return refs
+
+    async def look(self) -> Refs:
+        refs = await self.list_refs()
+        self._create_mirror(sha256=len(refs.head or "") == 64)
+        async with lock(self.mirror.cwd):
+            fetched = (await self.mirror("for-each-ref", "--format=%(objectname)")).split()
+            if not set(fetched).issuperset(refs.tips.values()):
+                for stale in self.mirror.cwd.glob("refs/fetched/**/*.lock"):  # left by a fetch that was killed
+                    stale.unlink()
+                wanted = [f"+{HEADS}*:refs/fetched/heads/*", "+refs/airside/*:refs/fetched/airside/*"]
+                await self._reach(self.git, "fetch", "-q", "--prune", "--no-tags", "origin", *wanted)
+        return refs
+
+    async def push(self, *refspecs: str) -> None:
+        await self._reach(self.git, "push", "-q", "origin", *refspecs)
+
+    async def move(self, refs: Refs, branch: str, commit: str, hidden: dict[str, str | None]) -> None:
+        name = HEADS + branch
+        lease = f"--force-with-lease={name}:{refs.branch(branch) or ''}"
+        others = [f"+{value}:{ref}" if value else f":{ref}" for ref, value in hidden.items()]
+        done = await self.git.attempt("push", "--porcelain", lease, "origin", f"{commit}:{name}", *others)
+        # Only the branch counts: some hosts refuse refs outside refs/heads.
+        if not re.search(rf"^[ +*=]\t\w+:{re.escape(name)}\t", os.fsdecode(done.stdout), re.M):
+            raise GitFailed(f"{self.shown} refused {branch}", done.stdout + done.stderr, "repository_unreachable")
+
+
+def origin_of(repo: RepoBrief) -> Checkout | Remote:
+    return Checkout(repo, Path(repo.path)) if repo.path else Remote(repo, repo.url or "")

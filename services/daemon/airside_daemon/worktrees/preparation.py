@@ -1,0 +1,169 @@
+"""Readies a session's worktrees for a task: decides where each starts, then makes or updates it."""
+
+import asyncio
+import contextlib
+import errno
+import shutil
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from airside_daemon.sandbox import Launcher
+from airside_daemon.sandbox.session_home import copy_if_newer
+from airside_daemon.worktrees import inside, large_files
+from airside_daemon.worktrees.creation import create_worktree, members_settings
+from airside_daemon.worktrees.delivery import Handover, deliver_one
+from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock, sessions_root
+from airside_daemon.worktrees.git import listed
+from airside_daemon.worktrees.history import Work
+from airside_daemon.worktrees.origins import Checkout, origin_of
+from airside_daemon.worktrees.snapshots import listed_files
+from airside_daemon.worktrees.starting_points import StartingPoint
+from airside_protocol.briefs import Brief, RepoBrief
+from airside_protocol.failures import AttemptFailed, FailureCode
+
+_HANDOVER_SECONDS = 60
+_SETUP_OUTPUT_CHARACTERS = 4000
+
+
+@dataclass
+class Worktree:
+    repo: RepoBrief
+    path: Path
+    branch: str
+    objects: Path
+    """The mirror's object store, which the worktree borrows."""
+    record: Record
+
+
+@dataclass
+class Worktrees:
+    folder: SessionFolder
+    trees: list[Worktree] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What members should know about how the worktrees were made."""
+
+    @property
+    def cwd(self) -> Path:
+        return self.trees[0].path if len(self.trees) == 1 else self.folder.work
+
+    @property
+    def guidance(self) -> str:
+        lines = []
+        for tree in self.trees:
+            lines.append(f"{tree.repo.name} is checked out in {tree.path}, on the branch {tree.branch}.")
+            if tree.record.target:
+                lines.append(f"The work is meant for `{tree.record.target}`, which is up to date there for merging.")
+            if tree.record.snapshot:
+                lines.append(f"Commit {tree.record.snapshot[:10]} is a member's uncommitted work: do not amend it.")
+        if lines:
+            lines.append("Stay on the branch and do not push: Airside commits what you leave and delivers it.")
+        return "\n".join(lines)
+
+    async def with_work(self) -> list[Worktree]:
+        """Those where the agent has changed anything against the base, committed or not."""
+        changed = []
+        async with lock(self.folder.root):
+            for tree in self.trees:
+                mirror, record = origin_of(tree.repo).mirror, tree.record
+                head = (await inside.save(self.folder, record, mirror, record.subject, peek=True)).head
+                given = await Work(mirror, record, record.target_tip).given(head)
+                if head != given and await mirror("diff-tree", "--name-only", given, head):
+                    changed.append(tree)
+        return changed
+
+    async def set_up(self, launcher: Launcher) -> None:
+        for tree in self.trees:
+            command = tree.repo.setup
+            if command and command != tree.record.set_up:
+                outcome = await launcher.shell(command, cwd=tree.path)
+                if outcome.exit_code:
+                    raise AttemptFailed(
+                        "setup_failed",
+                        f"The setup command of {tree.repo.name} exited with {outcome.exit_code}:\n"
+                        + outcome.output[-_SETUP_OUTPUT_CHARACTERS:],
+                    )
+                tree.record.set_up = command
+                self.folder.save(tree.record)
+
+
+async def prepare(brief: Brief) -> Worktrees:
+    folder = SessionFolder(brief.session_id)
+    worktrees = Worktrees(folder)
+    try:
+        async with lock(folder.root):
+            folder.create()
+            for repo in brief.repos:
+                worktrees.trees.append(await _prepare_one(brief, repo, folder, worktrees.notes))
+    except OSError as error:
+        code: FailureCode = "disk_full" if error.errno == errno.ENOSPC else "prepare_failed"
+        raise AttemptFailed(code, f"The worktree could not be prepared: {error}") from error
+    return worktrees
+
+
+async def _wait_for_predecessor(repo: RepoBrief) -> None:
+    """The delegate that was just replaced may still be saving its work, in another daemon of this home too."""
+    for root in sessions_root().iterdir():
+        folder = SessionFolder(root.name)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_HANDOVER_SECONDS):
+                while any(
+                    record.at_work and (record.repo.id, record.repo.branch) == (repo.id, repo.start_from)
+                    for record in folder.records()
+                ):
+                    await asyncio.sleep(0.05)
+
+
+async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, notes: list[str]) -> Worktree:
+    origin = origin_of(repo)
+    records = folder.records()
+    former = next((record for record in records if record.repo.id == repo.id), None)
+    name = former.name if former else file_name(repo.name)
+    if not former and any(record.name.casefold() == name.casefold() for record in records):
+        name = f"{name}-{len(records) + 1}"
+    path = folder.work / name
+    reusable = former is not None and not path.is_symlink() and (path / ".git/HEAD").exists()
+
+    if former and reusable and former.unsaved:
+        await deliver_one(folder, former, Handover())
+    if repo.start_from and not former:
+        await _wait_for_predecessor(repo)
+    copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
+    point = StartingPoint(brief, repo, name, origin, await origin.look(), copied, notes)
+    if former and reusable:
+        # Work that could not be saved must not be checked out over.
+        record = former.model_copy() if former.unsaved else await point.continued(former)
+        moved = record.head if record.head != former.head else None
+        if moved and record.large_files:
+            await large_files.supply(origin, moved, path)
+        if moved or (record.branch, record.target_tip) != (former.branch, former.target_tip):
+            await inside.follow(folder, record, former.branch, moved)
+    else:
+        record, settings = await asyncio.gather(
+            point.continued(former) if former else point.first(), members_settings(origin)
+        )
+        record.large_files = await large_files.uses_large_files(origin, record.head)
+        record.set_up, record.stray, record.copied = None, False, []
+        if path.exists() or path.is_symlink():
+            aside = path.rename(path.with_name(f"{name}.{time.time_ns()}"))
+            notes.append(f"{path} was not a usable worktree. Its files were moved to {aside}.")
+        try:
+            await create_worktree(origin, record, path, settings)
+        except BaseException:
+            await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
+            raise
+
+    if isinstance(origin, Checkout) and copied:
+        await asyncio.to_thread(_copy_in, origin.path, path, copied, notes)
+    record.repo, record.copied = repo, sorted({*record.copied, *copied})
+    record.unsaved = record.at_work = True
+    folder.save(record)
+    return Worktree(repo, path, record.branch, origin.objects, record)
+
+
+def _copy_in(checkout: Path, worktree: Path, paths: list[str], notes: list[str]) -> None:
+    outside = [path for path in paths if not (checkout / path).resolve().is_relative_to(checkout.resolve())]
+    if outside:
+        notes.append(f"Not copied, because they link to outside the repository: {listed(outside)}.")
+    for path in set(paths) - set(outside):
+        copy_if_newer(checkout / path, worktree, path)

@@ -1,0 +1,65 @@
+# Commits what the agent left. Prints the head and two flags on one line, then a pack of all that is new.
+# Arguments: files that must never be committed. Variables: BRANCH, MESSAGE, SAVED (the head last saved), TARGET,
+# and PEEK, which leaves the index and the refs alone because the agent is still at work.
+set -e
+stray=no withheld=no parents=
+
+if [ -n "$PEEK" ]; then
+    [ ! -e .git/index ] || cp -p .git/index .git/checkpoint-index
+    export GIT_INDEX_FILE="$PWD/.git/checkpoint-index"
+    rm -f "$GIT_INDEX_FILE.lock"
+else
+    for lock in index HEAD "refs/heads/$BRANCH"; do
+        [ ! -e ".git/$lock.lock" ] || rm -f ".git/$lock.lock"
+    done
+fi
+
+# Git adds the files of a nested repository, instead of a dangling link to it, once the index has an entry there.
+git ls-files --others --exclude-standard | while IFS= read -r path; do
+    case $path in */) git update-index --add --cacheinfo "100644,$SAVED,$path.airside" ;; esac
+done
+git add --all
+
+head=$(git rev-parse -q --verify HEAD) || head=$SAVED
+if [ $# -gt 0 ]; then
+    git rm -q -f --cached --ignore-unmatch -- "$@"
+    if [ -n "$(git rev-list -1 --full-history "$head" "^$SAVED" "^$TARGET" -- "$@")" ]; then
+        head=$SAVED withheld=yes
+    fi
+fi
+tree=$(git write-tree)
+
+read -r current <.git/HEAD
+if [ -e .git/MERGE_HEAD ]; then
+    parents="-p $(git rev-parse MERGE_HEAD)"
+fi
+if [ "$current" != "ref: refs/heads/$BRANCH" ] && [ $withheld = no ]; then
+    # The agent moved away from its branch: what it had committed there stays in the history.
+    left=$(git rev-parse -q --verify "refs/heads/$BRANCH") || left=$SAVED
+    if ! git merge-base --is-ancestor "$left" "$head"; then
+        if merged=$(git merge-tree --write-tree "$left" "$(git commit-tree "$tree" -p "$head" -m left)"); then
+            tree=$merged
+            [ -n "$PEEK" ] || git read-tree -u --reset "$tree"
+        fi
+        parents="$parents -p $left"
+    fi
+fi
+if [ -n "$parents" ] || [ "$tree" != "$(git rev-parse "$head^{tree}")" ]; then
+    head=$(git commit-tree "$tree" -p "$head" $parents -m "$MESSAGE")
+fi
+
+if [ -z "$PEEK" ]; then
+    git update-ref "refs/heads/$BRANCH" "$head"
+    if [ -n "$parents" ] || [ "$current" != "ref: refs/heads/$BRANCH" ]; then
+        git symbolic-ref HEAD "refs/heads/$BRANCH"
+        rm -rf .git/MERGE_HEAD .git/MERGE_MSG .git/CHERRY_PICK_HEAD .git/rebase-merge .git/rebase-apply
+    fi
+    [ -z "$(git rev-list -1 --branches --glob='refs/stas[h]' "^$head" "^$TARGET")" ] || stray=yes
+    if [ -e .gitmodules ]; then
+        unsent='git status --porcelain; git rev-list -1 HEAD --not --remotes --glob=refs/airside'
+        [ -z "$(git submodule foreach -q --recursive "$unsent" || echo unknown)" ] || stray=yes
+    fi
+fi
+
+echo "$head $stray $withheld"
+[ "$head" = "$SAVED" ] || printf '%s\n' "$head" "^$SAVED" "^$TARGET" | git pack-objects -q --revs --stdout

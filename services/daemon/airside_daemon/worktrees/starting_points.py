@@ -1,0 +1,127 @@
+"""Decides which commit and branch a task starts from. It changes nothing but the mirror."""
+
+from dataclasses import dataclass
+
+from airside_daemon.worktrees.folder import Record, file_name
+from airside_daemon.worktrees.git import listed
+from airside_daemon.worktrees.history import Conflicts, Work, empty_commit, split_start
+from airside_daemon.worktrees.origins import CHECKPOINTS, Checkout, Refs, Remote, owner_ref
+from airside_daemon.worktrees.snapshots import take_snapshot
+from airside_protocol.briefs import Brief, RepoBrief
+from airside_protocol.failures import AttemptFailed
+
+
+@dataclass
+class StartingPoint:
+    brief: Brief
+    repo: RepoBrief
+    name: str
+    origin: Checkout | Remote
+    refs: Refs
+    withheld: list[str]
+    notes: list[str]
+
+    @property
+    def _checkpoint(self) -> str | None:
+        return self.refs.tips.get(CHECKPOINTS + file_name(self.brief.session_id))
+
+    def _owns(self, branch: str) -> bool:
+        return owner_ref(file_name(self.brief.session_id), branch) in self.refs.tips
+
+    def _record(self, branch: str, target: str | None, base: str, snapshot: str | None) -> Record:
+        subject = " ".join(f"{self.brief.title} ({self.brief.issue})".split()) if self.brief.issue else self.brief.title
+        return Record(
+            repo=self.repo,
+            name=self.name,
+            agent=self.brief.agent.name,
+            subject=subject or "Save the agent's work",
+            branch=branch,
+            target=target,
+            target_tip=self.refs.branch(target) or base,
+            base=base,
+            snapshot=snapshot,
+            head=snapshot or base,
+        )
+
+    def _target(self, former: str | None = None) -> str | None:
+        if self.repo.base_branch and not self.refs.branch(self.repo.base_branch):
+            raise AttemptFailed("prepare_failed", f"{self.repo.name} has no branch named {self.repo.base_branch}.")
+        return self.repo.base_branch or (former if self.refs.branch(former) else self.refs.current)
+
+    async def _fresh(self, branch: str, target: str | None) -> Record:
+        base = self.refs.branch(target) or self.refs.head or await empty_commit(self.origin.mirror)
+        snapshot = None
+        if isinstance(self.origin, Checkout) and target == self.refs.current:
+            snapshot = await take_snapshot(self.origin, base, self.withheld, self.notes)
+        return self._record(branch, target, base, snapshot)
+
+    async def first(self) -> Record:
+        """For a session that is new, or new to this machine."""
+        repo, refs, target = self.repo, self.refs, self._target()
+        ours = self._owns(repo.branch)
+        source = repo.branch if ours else repo.start_from
+        branch = repo.branch if ours else refs.free_name(repo.branch)
+        head = self._checkpoint or refs.branch(source)
+        if not head:
+            if self.brief.resume_id or self.brief.summary:
+                self.notes.append(f"No earlier work on {repo.name} reached this machine, so it starts again.")
+            return await self._fresh(refs.free_name(repo.branch), target)
+
+        mirror = self.origin.mirror
+        start = refs.start_of(source) if source else None
+        if not start:
+            fork = await mirror.attempt("merge-base", head, refs.branch(target) or refs.head or head)
+            start = fork.stdout.decode().strip() or await empty_commit(mirror)
+        record = self._record(branch, target, *await split_start(mirror, start))
+        record.head, record.checkpoint = head, self._checkpoint
+        record.delivered = refs.branch(branch)
+        if await Work(mirror, record, record.target_tip).is_merged(head):
+            return await self._after_merge(source or branch, target)
+        self.notes.append(f"Continuing from {'the last checkpoint' if self._checkpoint else source}.")
+        return record
+
+    async def continued(self, former: Record) -> Record:
+        """For a follow-up, once the worktree's work is saved."""
+        record = former.model_copy()
+        record.target = self._target(former.target) if former.target or self.repo.base_branch else None
+        record.target_tip = self.refs.branch(record.target) or former.target_tip
+        await self._adopt_outside_commits(record)
+        work = Work(self.origin.mirror, record, record.target_tip)
+        if await work.is_merged(record.head):
+            fresh = await self._after_merge(record.branch, record.target)
+        elif (self.repo.snapshot, self.repo.base_branch) != (former.repo.snapshot, former.repo.base_branch):
+            fresh = await self._fresh(record.branch, record.target)
+            try:
+                fresh.head = await Work(work.mirror, record, former.target_tip).replay(record.head, fresh.start)
+            except Conflicts as conflicts:
+                self.notes.append(f"The new starting point conflicts with the work in {listed(conflicts.paths)}, "
+                                  "so the session keeps its old one.")  # fmt: skip
+                return record
+            fresh.delivered, fresh.published = record.delivered, record.published
+            self.notes.append("The work so far was moved onto the new starting point.")
+        else:
+            return record
+        fresh.large_files, fresh.copied, fresh.stray = former.large_files, former.copied, former.stray
+        return fresh
+
+    async def _adopt_outside_commits(self, record: Record) -> None:
+        """Those of a person, or of this session on another machine."""
+        if self.repo.branch != record.repo.branch and self._owns(self.repo.branch):
+            record.branch = self.repo.branch
+        tip = self.refs.branch(record.branch)
+        if self._checkpoint and self._checkpoint != record.checkpoint:
+            record.head = record.checkpoint = self._checkpoint
+            record.delivered = tip
+            self.notes.append("Continuing from the last checkpoint.")
+        elif tip and tip != record.delivered and tip != record.head:
+            ours = record.delivered or self._owns(record.branch)
+            safe = record.fenced or record.head in (record.delivered, record.start)
+            if ours and (safe or await self.origin.mirror.is_ancestor(record.head, tip)):
+                record.head = record.delivered = tip
+                self.notes.append(f"Continuing with the commits that were added to {record.branch}.")
+        record.fenced = False
+
+    async def _after_merge(self, merged: str, target: str | None) -> Record:
+        record = await self._fresh(self.refs.free_name(self.repo.branch), target)
+        self.notes.append(f"{merged} was merged, so this work starts afresh on {record.branch}.")
+        return record
