@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 import aiohttp
 import nats.errors
@@ -18,6 +19,8 @@ from airside_protocol.wire import REFUSAL_HEADER, Refusal
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
+
 _TRANSPORT_ERRORS = (nats.errors.Error, aiohttp.ClientError, OSError)
 _CONNECT_SECONDS = 10
 
@@ -32,7 +35,7 @@ class Connection:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._client = Client()
-        self.lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -72,17 +75,22 @@ class Connection:
         (log.warning if forbidden else log.debug)("connection error", reason=str(error))
 
     async def _lose(self) -> None:
-        if not self.lost.done():
-            self.lost.set_result(None)
+        if not self._lost.done():
+            self._lost.set_result(None)
+
+    async def while_alive(self, work: Coroutine[None, None, T], seconds: float) -> T | None:
+        """The work's result, or None if the time runs out or the connection is lost first."""
+        task = asyncio.create_task(work)
+        either: list[asyncio.Future[Any]] = [task, self._lost]
+        try:
+            await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            return task.result() if task.done() else None
+        finally:
+            task.cancel()
 
     async def request(self, verb: subjects.Verb, payload: bytes, seconds: float) -> bytes:
         """One try. Raises `Unreachable` or `Refused`."""
-        asking = asyncio.create_task(self._ask(subjects.request(self._machine.id, verb), payload, seconds))
-        try:
-            await asyncio.wait([asking, self.lost], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-            reply = asking.result() if asking.done() else None
-        finally:
-            asking.cancel()
+        reply = await self.while_alive(self._ask(subjects.request(self._machine.id, verb), payload, seconds), seconds)
         if reply is None:
             raise Unreachable(f"no answer to {verb}")
         if reply.headers and REFUSAL_HEADER in reply.headers:
@@ -114,13 +122,8 @@ class Connection:
 
     async def check(self, seconds: float) -> None:
         """Raises `Unreachable` unless NATS itself still answers."""
-        pinging = asyncio.create_task(self._ping(seconds))
-        try:
-            await asyncio.wait([pinging, self.lost], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-            if self.lost.done() or not (pinging.done() and pinging.result()):
-                raise Unreachable("the connection is gone")
-        finally:
-            pinging.cancel()
+        if not await self.while_alive(self._ping(seconds), seconds) or self._lost.done():
+            raise Unreachable("the connection is gone")
 
     async def _ping(self, seconds: float) -> bool:
         try:

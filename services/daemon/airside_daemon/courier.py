@@ -30,8 +30,7 @@ class Courier:
         """After a crash: sends what is left, and learns where the server's numbering stands."""
         while not self._spool.drained:
             await self._deliver(self._spool.batch())
-        if not self._spool.finished:
-            await self._deliver([])
+        await self._deliver([])
 
     async def _deliver(self, entries: list[Entry]) -> None:
         try:

@@ -15,7 +15,6 @@ import structlog
 
 from airside_chassis.home import home, home_id
 from airside_daemon import sessions
-from airside_daemon.attempts.ending import failed
 from airside_daemon.attempts.holding import Holding
 from airside_daemon.attempts.runner import Equipment
 from airside_daemon.link import Link
@@ -99,7 +98,7 @@ class Daemon:
         self._leaving.set()
         self._link.beat_now()
         for holding in self._holdings.values():
-            holding.stop(failed("daemon_restarted", "The daemon was shut down while the agent was at work."))
+            holding.halt()
 
     def _hold(self, attempt: AttemptId, holding: Holding, work: Coroutine[None, None, None]) -> None:
         async def hold() -> None:

@@ -175,14 +175,7 @@ class Link:
                 self._online = True
             for order in renewed.orders:
                 self._holder.obey(order)
-            await self._rest(connection, lease.heartbeat_seconds)
-
-    async def _rest(self, connection: Connection, seconds: float) -> None:
-        hurried = asyncio.create_task(self._beat_now.wait())
-        try:
-            await asyncio.wait([hurried, connection.lost], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            hurried.cancel()
+            await connection.while_alive(self._beat_now.wait(), lease.heartbeat_seconds)
 
     async def _insist(self, connection: Connection, verb: subjects.Verb, build: Callable[[], Message]) -> bytes:
         """Repeats a request for as long as this connection lives."""

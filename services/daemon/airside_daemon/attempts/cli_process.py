@@ -109,7 +109,7 @@ class CliProcess:
         self._questions.withdraw()
         tasks = [task for task in (self._prompting, self._reading) if task]
         if self._reading:
-            await asyncio.wait([self._reading], timeout=0.5)  # its last words may hold its usage
+            await asyncio.wait([self._reading], timeout=2)  # its last lines are still in the pipe
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

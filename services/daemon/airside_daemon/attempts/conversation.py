@@ -47,7 +47,8 @@ class Conversation:
         self._changed = asyncio.Event()
         self._cli: CliProcess | None = None
         self._said: list[str] = []
-        self._steered: set[int] = set()
+        self._handed: set[int] = set()
+        """The prompts given to the running turn, which the server lists until the CLI confirms them."""
         self._usages: list[Usage | None] = []
 
     async def open(self) -> None:
@@ -86,6 +87,7 @@ class Conversation:
             text = await self._start_cli(text, restarted)
         assert self._cli
         self._transcript.given(text)
+        self._handed = set(prompt_ids)
         self._cli.begin_turn(text, prompt_ids)
         await self._follow_turn(self._cli, may_restart=self._cli.resumed)
 
@@ -116,7 +118,7 @@ class Conversation:
             await self._watch_clocks(cli, listening)
         finally:
             listening.cancel()
-            self._steered.clear()
+            self._handed.clear()
         assert cli.result
         result = cli.result
         if result.resume == "rejected" and may_restart:
@@ -158,7 +160,7 @@ class Conversation:
         while True:
             await self._feed.nudged.wait()
             for prompt in await self._feed.fetch():
-                if prompt.id not in self._steered:
+                if prompt.id not in self._handed:
                     await self._pass_on(prompt, cli)
 
     async def _pass_on(self, prompt: Prompt, cli: CliProcess) -> None:
@@ -169,7 +171,7 @@ class Conversation:
             self._feed.mark_delivered([prompt.id])
         elif self._workplace.descriptor.steerable and await cli.backend.steer(prompt.text, [prompt.id]):
             self._questions.keep_verdicts([prompt])
-            self._steered.add(prompt.id)
+            self._handed.add(prompt.id)
             self._transcript.given(prompt.text)
         self._changed.set()
 

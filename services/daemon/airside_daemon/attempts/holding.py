@@ -29,15 +29,20 @@ class Holding:
         """Whether leaving now would abandon processes or unsaved work."""
         self._equipment = equipment
         self._attempt = attempt
-        self._stopped: Finished | None = None
+        self._halted = False
+        self._dismissed = False
 
-    def stop(self, ending: Finished) -> None:
-        self._stopped = self._stopped or ending
+    def halt(self) -> None:
+        """The daemon is leaving."""
+        self._halted = True
         if self.runner:
-            self.runner.stop(ending)
+            self.runner.stop(failed("daemon_restarted", "The daemon was shut down while the agent was at work."))
 
     def dismiss(self) -> None:
-        self.stop(Finished(outcome="stopped"))
+        """The server wants no more work. Before a claim is answered, this may be about an offer that lapsed."""
+        self._dismissed = True
+        if self.runner:
+            self.runner.stop(Finished(outcome="stopped"))
 
     async def claim_and_run(self, spool_folder: Path) -> None:
         attempt, link = self._attempt, self._equipment.link
@@ -55,8 +60,8 @@ class Holding:
         brief = Brief.model_validate_json(reply)
         spool = Spool.create(spool_folder, Header(attempt=attempt, session_id=brief.session_id, movable=brief.movable))
         self.runner = Runner(self._equipment, brief, token, spool)
-        if self._stopped:
-            self.runner.stop(self._stopped)
+        if self._halted:
+            self.halt()
         log.info("attempt claimed", issue=brief.issue, agent=brief.agent.name)
         carrying = asyncio.create_task(Courier(link, spool, self.dismiss).carry())
         self.at_work = True
@@ -73,13 +78,14 @@ class Holding:
     async def recover(self, spool: Spool) -> None:
         """Finishes what an earlier run of the daemon left."""
         courier = Courier(self._equipment.link, spool, self.dismiss)
-        await courier.catch_up()
         if not spool.finished:
-            transcript = Transcript(spool, Masker([self._equipment.machine.token]))
-            ending = failed("daemon_restarted", "The daemon was restarted while the agent was at work.")
-            superseded = spool.header.movable and self._stopped is not None
-            async with sessions.locked(spool.header.session_id):
-                ending = await save_work(transcript, spool.header, ending, fenced=superseded)
-            finish(transcript, ending)
-            await courier.carry()
+            async with sessions.locked(spool.header.session_id):  # taken before a retry of the task can be claimed
+                await courier.catch_up()
+                transcript = Transcript(spool, Masker([self._equipment.machine.token]))
+                ending = failed("daemon_restarted", "The daemon was restarted while the agent was at work.")
+                fenced = spool.header.movable and self._dismissed
+                self.at_work = True
+                finish(transcript, await save_work(transcript, spool.header, ending, fenced=fenced))
+                self.at_work = False
+        await courier.carry()
         spool.discard()

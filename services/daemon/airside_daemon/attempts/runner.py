@@ -169,7 +169,8 @@ class Runner:
         if self._fenced:
             ending = self._cut_short.result()
         if self._conversation:
-            self._equipment.discovery.note(self._brief.agent.runtime, ending.failure and ending.failure.code)
+            code = ending.failure.code if ending.failure else None
+            self._equipment.discovery.note(self._brief.agent.runtime, code)
         ending = await save_work(self._transcript, self._header, ending, fenced=self._fenced)
         if self._conversation:
             branches = {delivery.repo_id: delivery.branch for delivery in ending.deliveries}

@@ -8,14 +8,14 @@ from typing import Any
 
 from airside_daemon.masking import Masker
 from airside_daemon.spool import Spool
-from airside_protocol.limits import JSON_DEPTH, KIB, RAW_OUTPUT_BYTES, SHOWN_BYTES
+from airside_protocol.limits import JSON_DEPTH, KIB, MIB, RAW_OUTPUT_BYTES, SHOWN_BYTES
 from airside_protocol.reports import Activity, Failure, Given, Plan, Raw, Report, Step
 
 CUT_MARK = "\n[… cut]"
 PLAN_STEPS = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LONGEST_SECRET = 8 * KIB
-_PART_CHARACTERS = 64 * KIB
+_RAW_PART_BYTES = 64 * KIB
 _SETTLE_SECONDS = 0.5
 _RAW_SECONDS = 0.5
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
@@ -96,9 +96,9 @@ class Transcript:
         self.add(Plan(steps=steps))
 
     def given(self, text: str) -> None:
-        text = self.masker.text(storable(text)) + "\n\n"
-        for start in range(0, len(text), _PART_CHARACTERS):
-            self.add(Given(text=text[start : start + _PART_CHARACTERS]))
+        text = self.masker.text(storable(text))
+        for start in range(0, len(text), MIB):
+            self.add(Given(text=text[start : start + MIB]))
 
     def say(self, text: str) -> None:
         """Shows a passage at once. It lasts as a thought unless it turns out to be the turn's response."""
@@ -140,7 +140,7 @@ class Transcript:
         self._raw_total += size
         self._raw_waiting += size
         self._raw.append(line if self._raw_total <= RAW_OUTPUT_BYTES else "[… the rest of the output is not kept]")
-        if self._raw_waiting >= _PART_CHARACTERS:
+        if self._raw_waiting >= _RAW_PART_BYTES:
             self._flush_raw()
         elif self._raw_timer is None:
             self._raw_timer = self._loop.call_later(_RAW_SECONDS, self._flush_raw)
