@@ -4,7 +4,11 @@ import { defineConfig } from "vite";
 import { compression } from "vite-plugin-compression2";
 
 export default defineConfig({
-  plugins: [react(), tailwindcss(), compression({ include: /assets\/.*\.(js|css)$/, algorithms: ["gzip", "br"], skipIfLargerOrEqual: false })],
+  plugins: [
+    react(),
+    tailwindcss(),
+    compression({ include: /assets\/.*\.(js|css)$/, algorithms: ["gzip", "br"], skipIfLargerOrEqual: false }),
+  ],
   resolve: { alias: { "~": "/src" } },
   build: {
     outDir: "../../services/api/airside_api/static",

@@ -13,7 +13,9 @@ type Operation<Route, M extends Method> = Route extends Record<M, infer Found> ?
 type Json<Part> = Part extends { content: { "application/json": infer Body } } ? Body : undefined;
 type Placeholders<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | Placeholders<Rest> : never;
 
-type Answer<Op> = Op extends { responses: infer Responses } ? Json<Responses[keyof Responses & (200 | 201 | 202 | 204)]> : never;
+type Answer<Op> = Op extends { responses: infer Responses }
+  ? Json<Responses[keyof Responses & (200 | 201 | 202 | 204)]>
+  : never;
 type Options<Path, Op> = Record<Placeholders<Path>, string | number> & {
   query?: Op extends { parameters: { query?: infer Query } } ? Query : never;
   body?: (Op extends { requestBody?: infer Body } ? Json<NonNullable<Body>> : never) | FormData | Blob;
@@ -46,7 +48,10 @@ async function request(method: Method, template: string, options: Record<string,
   }).catch(() => {
     throw new ApiError(0, "unreachable", t("The server cannot be reached. Check your connection."));
   });
-  const answer = response.headers.get("Content-Type")?.includes("json") && response.status !== 204 ? await response.json() : undefined;
+  const answer =
+    response.headers.get("Content-Type")?.includes("json") && response.status !== 204
+      ? await response.json()
+      : undefined;
   if (response.ok) return answer;
   const detail = answer?.detail ?? t("The server answered {{status}}.", { status: response.status });
   throw new ApiError(response.status, answer?.code ?? "http_error", detail);
@@ -57,7 +62,13 @@ function clientFor<Routes>(base: () => string) {
     <M extends Method>(method: M) =>
     <Path extends PathsWith<Routes, M>>(path: Path, ...[options]: Arguments<Path, Operation<Routes[Path], M>>) =>
       request(method, base() + path, options) as Promise<Answer<Operation<Routes[Path], M>>>;
-  return { get: caller("get"), post: caller("post"), put: caller("put"), patch: caller("patch"), delete: caller("delete") };
+  return {
+    get: caller("get"),
+    post: caller("post"),
+    put: caller("put"),
+    patch: caller("patch"),
+    delete: caller("delete"),
+  };
 }
 
 /** Every page of a workspace lives under its slug, and changing workspace loads the page anew. */
@@ -71,7 +82,9 @@ export const api = clientFor<Under<"/api/v1/workspaces/{slug}">>(workspaceUrl);
 export const server = clientFor<Under<"/api/v1">>(() => "/api/v1");
 
 /** Every row of a list: `everyRow((query) => api.get("/agents", { query }))`. */
-export async function everyRow<Row>(page: (query: { cursor?: string; limit: number }) => Promise<{ items: Row[]; next_cursor: string | null }>) {
+export async function everyRow<Row>(
+  page: (query: { cursor?: string; limit: number }) => Promise<{ items: Row[]; next_cursor: string | null }>,
+) {
   const rows: Row[] = [];
   let cursor: string | undefined;
   do {

@@ -56,3 +56,10 @@ export function runShortcut(event: KeyboardEvent) {
     command.run();
   }
 }
+
+/** Does what a shortcut does, for a button that stands for it. */
+export function runKeys(keys: string) {
+  activeCommands()
+    .find((command) => command.keys?.includes(keys))
+    ?.run();
+}

@@ -1,4 +1,4 @@
-import type { ComponentType } from "react";
+import { type ComponentType, createElement, Suspense } from "react";
 import type { Issue, Session } from "~/api/resources";
 
 type Icon = ComponentType<{ className?: string }>;
@@ -59,4 +59,8 @@ export function registerFeatures(found: Feature[]) {
 
 export function contributions<Part extends keyof Feature>(part: Part) {
   return features.flatMap<unknown>((feature) => feature[part] ?? []) as NonNullable<Feature[Part]>;
+}
+
+export function Contributed<Props extends object>({ parts, props }: { parts: ComponentType<Props>[]; props: Props }) {
+  return parts.map((part, key) => createElement(Suspense, { key }, createElement(part, props)));
 }

@@ -19,22 +19,45 @@ function initialsOf(name: string) {
 }
 
 /** People are round and carry initials. Agents and apps are square and carry a spark. */
-export function Avatar({ actor, size = 18, labelled }: { actor: Named | null | undefined; size?: number; labelled?: boolean }) {
+export function Avatar({
+  actor,
+  size = 18,
+  labelled,
+}: {
+  actor: Named | null | undefined;
+  size?: number;
+  labelled?: boolean;
+}) {
   const box = { width: size, height: size };
   if (!actor) return <CircleDashed style={box} className="text-muted" />;
   if (actor.type === "system") return <Cog style={box} className="text-muted" />;
   const hue = hueOf(actor.name);
   const person = actor.type === "member";
   return (
-    <svg viewBox="0 0 20 20" style={box} className="shrink-0" role="img" aria-hidden={!labelled} aria-label={actor.name}>
+    <svg
+      viewBox="0 0 20 20"
+      style={box}
+      className="shrink-0"
+      role="img"
+      aria-hidden={!labelled}
+      aria-label={actor.name}
+    >
       {labelled && <title>{actor.name}</title>}
-      <rect width="20" height="20" rx={person ? 10 : 5} fill={person ? `oklch(0.55 0.11 ${hue})` : `oklch(0.54 0.19 ${255 + (hue % 90)})`} />
+      <rect
+        width="20"
+        height="20"
+        rx={person ? 10 : 5}
+        fill={person ? `oklch(0.55 0.11 ${hue})` : `oklch(0.54 0.19 ${255 + (hue % 90)})`}
+      />
       {person ? (
         <text x="10" y="13.2" textAnchor="middle" fontSize="9" fontWeight="600" fill="#fff">
           {initialsOf(actor.name).toUpperCase()}
         </text>
       ) : (
-        <path fill="#fff" d="M10 3.5c.6 3.9 2.6 5.9 6.5 6.5-3.9.6-5.9 2.6-6.5 6.5-.6-3.9-2.6-5.9-6.5-6.5 3.9-.6 5.9-2.6 6.5-6.5z" />
+        <path
+          fill="#fff"
+          d="M10 3.5c.6 3.9 2.6 5.9 6.5 6.5-3.9.6-5.9 2.6-6.5 6.5-.6-3.9-2.6-5.9-6.5-6.5 3.9-.6 5.9-2.6 6.5-6.5z"
+        />
       )}
     </svg>
   );

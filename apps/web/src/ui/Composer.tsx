@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { ArrowUp, Paperclip } from "lucide-react";
 import { type ReactNode, type RefObject, useRef, useState } from "react";
-import { workspaceSlug } from "~/api/client";
+import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { useStored } from "~/app/store";
 import { Button, IconButton } from "./Button";
@@ -13,7 +13,9 @@ import { toastError } from "./toasts";
 /** Stores a file, and gives the Markdown that refers to it. */
 export type Upload = (file: File) => Promise<string>;
 
-export const useDraft = <T,>(name: string, initial: T) => useStored(`draft:${workspaceSlug()}:${name}`, initial);
+const draftKey = (name: string) => `draft:${viewer.member.id}:${name}`;
+export const useDraft = <T,>(name: string, initial: T) => useStored(draftKey(name), initial);
+export const hasDraft = (name: string) => draftKey(name) in localStorage;
 
 /** The handler for pasted and dropped files, and the button that chooses some. */
 export function useAttaching(upload: Upload | undefined, text: string, setText: (text: string) => void) {
@@ -72,6 +74,7 @@ interface ComposerProps {
   enterSends?: boolean;
   /** One line with no frame, as suits a reply. */
   slim?: boolean;
+  autoFocus?: boolean;
   hint?: ReactNode;
   ref?: RefObject<HTMLTextAreaElement | null>;
 }
@@ -80,9 +83,24 @@ export function Composer(props: ComposerProps) {
   return <DraftComposer key={props.draft} {...props} />;
 }
 
-function DraftComposer({ draft, label, placeholder, submit = t("Send"), onSend, initial, onCancel, upload, enterSends, slim, hint, ref }: ComposerProps) {
-  const blank = initial ?? "";
-  const [text, setText] = useDraft(draft, blank);
+function DraftComposer({
+  draft,
+  label,
+  placeholder,
+  submit = t("Send"),
+  onSend,
+  initial,
+  onCancel,
+  upload,
+  enterSends,
+  slim,
+  autoFocus,
+  hint,
+  ref,
+}: ComposerProps) {
+  const [typed, setTyped] = useDraft<string | null>(draft, null);
+  const text = typed ?? initial ?? "";
+  const setText = (next: string) => setTyped(next === (initial ?? "") ? null : next);
   const attaching = useAttaching(upload, text, setText);
   const ownRef = useRef<HTMLTextAreaElement>(null);
   const field = ref ?? ownRef;
@@ -90,7 +108,7 @@ function DraftComposer({ draft, label, placeholder, submit = t("Send"), onSend, 
 
   async function send() {
     if (!ready) return;
-    setText(blank);
+    setTyped(null);
     try {
       await onSend(text.trim());
     } catch (error) {
@@ -109,7 +127,7 @@ function DraftComposer({ draft, label, placeholder, submit = t("Send"), onSend, 
         value={text}
         onChange={setText}
         onFiles={attaching.onFiles}
-        autoFocus={initial !== undefined}
+        autoFocus={autoFocus || initial !== undefined}
         onFocus={(event) => initial && event.target.setSelectionRange(text.length, text.length)}
         className={clsx("max-h-[45dvh] px-3", slim ? "py-2.5" : "min-h-10 pt-2.5")}
         onKeyDown={(event) => {
@@ -123,12 +141,24 @@ function DraftComposer({ draft, label, placeholder, submit = t("Send"), onSend, 
         <span className="min-w-0 flex-1 text-xs text-muted">{hint}</span>
         {attaching.button}
         {onCancel && (
-          <Button variant="ghost" onClick={onCancel}>
+          <Button
+            variant="ghost"
+            onClick={() => {
+              setTyped(null);
+              onCancel();
+            }}
+          >
             {t("Cancel")}
           </Button>
         )}
         {initial === undefined ? (
-          <IconButton label={submit} keys={enterSends ? "enter" : "mod+enter"} disabled={!ready} onClick={send} className="enabled:bg-accent-fill enabled:text-white">
+          <IconButton
+            label={submit}
+            keys={enterSends ? "enter" : "mod+enter"}
+            disabled={!ready}
+            onClick={send}
+            className="enabled:bg-accent-fill enabled:text-white"
+          >
             <ArrowUp />
           </IconButton>
         ) : (

@@ -1,3 +1,4 @@
+import { Popover } from "@base-ui/react/popover";
 import clsx from "clsx";
 import { type ComponentProps, type KeyboardEvent, type RefObject, useRef, useState } from "react";
 import { useActors } from "~/api/directory";
@@ -5,7 +6,6 @@ import { t } from "~/app/i18n";
 import { AgentBadge, Avatar } from "./Avatar";
 import { isComposing } from "./keys";
 import { matching, useChoiceList } from "./Picker";
-import { Popover } from "@base-ui/react/popover";
 
 export interface EditorProps extends Omit<ComponentProps<"textarea">, "value" | "onChange" | "ref"> {
   label: string;
@@ -32,7 +32,8 @@ export function Editor({ label, value, onChange, onFiles, onKeyDown, className, 
   const [caret, setCaret] = useState<number | null>(null);
   const actors = useActors();
 
-  const typed = caret === null ? undefined : /(?<![\w@])@([^\s@]{0,40})$/.exec(value.slice(Math.max(0, caret - 50), caret))?.[1];
+  const typed =
+    caret === null ? undefined : /(?<![\w@])@([^\s@]{0,40})$/.exec(value.slice(Math.max(0, caret - 50), caret))?.[1];
   const choices =
     typed === undefined || caret === null
       ? []

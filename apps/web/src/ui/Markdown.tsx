@@ -26,14 +26,17 @@ function anchor(address: string, children: ReactNode[]) {
   return createElement("a", props, ...children);
 }
 
+export const escapePattern = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+
 /** Marks mentions and links issue keys. */
 function decorate(text: string, actors: Named[]): ReactNode[] {
-  const names = actors.map(({ name }) => name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).sort((a, b) => b.length - a.length);
-  const mention = names.length ? `|(?<![\\w@])@(?:${names.join("|")})(?![\\w-])` : "";
+  const names = actors.map(({ name }) => escapePattern(name)).sort((a, b) => b.length - a.length);
+  const mention = names.length ? `|(?<![\\w./])@(?:${names.join("|")})(?!\\w|[-/.][a-z0-9])` : "";
   const pattern = new RegExp(`(\\b${viewer.workspace.key_prefix}-\\d+\\b${mention})`, "i");
   return text.split(pattern).map((part, index) => {
     if (index % 2 === 0) return part;
-    if (part.startsWith("@")) return createElement("span", { className: "rounded-sm bg-accent-wash px-0.5 font-medium text-accent" }, part);
+    if (part.startsWith("@"))
+      return createElement("span", { className: "rounded-sm bg-accent-wash px-0.5 font-medium text-accent" }, part);
     return createElement(Link, { href: `/issues/${part.toUpperCase()}`, className: "link" }, part);
   });
 }
@@ -45,8 +48,16 @@ function leaf(token: Token, actors: Named[], parent: Token | undefined): ReactNo
       const box = parent?.tag === "li" && first?.type === "text" && /^\[([ x])\] /i.exec(first.content);
       if (!box) return render(token.children ?? [], actors);
       first.content = first.content.slice(4);
-      const props = { type: "checkbox", checked: box[1] !== " ", disabled: true, "aria-label": first.content || t("Done") };
-      return [createElement("input", { ...props, className: "mr-2 align-middle" }), ...render(token.children ?? [], actors)];
+      const props = {
+        type: "checkbox",
+        checked: box[1] !== " ",
+        disabled: true,
+        "aria-label": first.content || t("Done"),
+      };
+      return [
+        createElement("input", { ...props, className: "mr-2 align-middle" }),
+        ...render(token.children ?? [], actors),
+      ];
     }
     case "text":
       return parent?.tag === "a" ? [token.content] : decorate(token.content, actors);
@@ -99,6 +110,7 @@ const MOST_FORMATTED = 50_000;
 
 export const Markdown = memo(function Markdown({ text, className }: { text: string; className?: string }) {
   const actors = useActors();
-  if (text.length > MOST_FORMATTED) return <div className={clsx("wrap-anywhere whitespace-pre-wrap", className)}>{text}</div>;
+  if (text.length > MOST_FORMATTED)
+    return <div className={clsx("wrap-anywhere whitespace-pre-wrap", className)}>{text}</div>;
   return createElement("div", { className: clsx("markdown", className) }, ...render(parser.parse(text, {}), actors));
 });

@@ -18,7 +18,17 @@ export interface MenuItem {
 type Align = "start" | "end";
 
 /** Falsy items are left out. With no trigger it is a "…" button. */
-export function Menu({ items, trigger, label = t("More actions"), align = "end" }: { items: (MenuItem | false | null | undefined)[]; trigger?: ReactElement; label?: string; align?: Align }) {
+export function Menu({
+  items,
+  trigger,
+  label = t("More actions"),
+  align = "end",
+}: {
+  items: (MenuItem | false | null | undefined)[];
+  trigger?: ReactElement;
+  label?: string;
+  align?: Align;
+}) {
   return (
     <Base.Root modal={false}>
       {trigger ? (
@@ -34,7 +44,11 @@ export function Menu({ items, trigger, label = t("More actions"), align = "end" 
             {items.map(
               (item) =>
                 item && (
-                  <Base.Item key={item.label} onClick={item.run} className={clsx("option", item.danger ? "text-bad" : "[&>.lucide]:text-muted")}>
+                  <Base.Item
+                    key={item.label}
+                    onClick={item.run}
+                    className={clsx("option", item.danger ? "text-bad" : "[&>.lucide]:text-muted")}
+                  >
                     {item.icon}
                     <span className="flex-1">{item.label}</span>
                     {item.keys?.[0] && <Keys keys={item.keys[0]} className="ml-4" />}
@@ -55,20 +69,53 @@ interface PopoverProps {
   children: (close: () => void) => ReactNode;
 }
 
-export function Popover({ label, trigger, align = "start", children }: PopoverProps) {
+export type Anchor = Pick<Element, "getBoundingClientRect">;
+
+function Panel({
+  label,
+  align = "start",
+  anchor,
+  children,
+}: {
+  label: string;
+  align?: Align;
+  anchor?: Anchor;
+  children: ReactNode;
+}) {
+  return (
+    <BasePopover.Portal>
+      <BasePopover.Positioner anchor={anchor} align={align} sideOffset={4}>
+        <BasePopover.Popup aria-label={label} className="floating flex max-h-(--available-height) w-72 flex-col">
+          {children}
+        </BasePopover.Popup>
+      </BasePopover.Positioner>
+    </BasePopover.Portal>
+  );
+}
+
+export function Popover({ trigger, children, ...panel }: PopoverProps) {
   const [open, setOpen] = useState(false);
   return (
     <BasePopover.Root open={open} onOpenChange={setOpen}>
       <BasePopover.Trigger render={trigger} />
-      {open && (
-        <BasePopover.Portal>
-          <BasePopover.Positioner align={align} sideOffset={4}>
-            <BasePopover.Popup aria-label={label} className="floating flex max-h-(--available-height) w-72 flex-col">
-              {children(() => setOpen(false))}
-            </BasePopover.Popup>
-          </BasePopover.Positioner>
-        </BasePopover.Portal>
-      )}
+      <Panel {...panel}>{children(() => setOpen(false))}</Panel>
+    </BasePopover.Root>
+  );
+}
+
+/** Open for as long as it is rendered. A row of a long list uses it, to spare itself a popover of its own. */
+export function AnchoredPopover({
+  onClose,
+  ...panel
+}: {
+  label: string;
+  anchor: Anchor;
+  onClose: () => void;
+  children: ReactNode;
+}) {
+  return (
+    <BasePopover.Root open onOpenChange={onClose}>
+      <Panel {...panel} />
     </BasePopover.Root>
   );
 }

@@ -34,7 +34,11 @@ export function Page({ title, lead, tabs, actions, layout = "column", children }
         children
       ) : (
         <Scroller>
-          <div className={clsx("mx-auto flex flex-col gap-8 p-4 md:p-8", layout === "wide" ? "max-w-6xl" : "max-w-3xl")}>{children}</div>
+          <div
+            className={clsx("mx-auto flex flex-col gap-8 p-4 md:p-8", layout === "wide" ? "max-w-6xl" : "max-w-3xl")}
+          >
+            {children}
+          </div>
         </Scroller>
       )}
     </div>
@@ -44,14 +48,23 @@ export function Page({ title, lead, tabs, actions, layout = "column", children }
 /** Takes the focus, so that the arrow keys can scroll it. */
 export function Scroller({ className, children }: { className?: string; children: ReactNode }) {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region must be reachable by keyboard
     <div tabIndex={0} className={clsx("relative min-h-0 min-w-0 flex-1 overflow-y-auto -outline-offset-2", className)}>
       {children}
     </div>
   );
 }
 
-export function Section({ title, description, actions, children }: { title: string; description?: ReactNode; actions?: ReactNode; children?: ReactNode }) {
+export function Section({
+  title,
+  description,
+  actions,
+  children,
+}: {
+  title: string;
+  description?: ReactNode;
+  actions?: ReactNode;
+  children?: ReactNode;
+}) {
   return (
     <section aria-label={title} className="flex flex-col gap-3">
       <div className="flex items-center gap-2">
@@ -89,7 +102,11 @@ export function EmptyState({ icon: Icon, title, body, children }: EmptyStateProp
 
 export function Loading() {
   return (
-    <div role="status" aria-label={t("Loading")} className="m-auto p-10 text-muted transition-opacity delay-500 starting:opacity-0">
+    <div
+      role="status"
+      aria-label={t("Loading")}
+      className="m-auto p-10 text-muted transition-opacity delay-500 starting:opacity-0"
+    >
       <Spinner />
     </div>
   );

@@ -1,14 +1,17 @@
 import clsx from "clsx";
 import { Check } from "lucide-react";
 import { type KeyboardEvent, type ReactElement, type ReactNode, useId, useState } from "react";
+import type { Command } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { Dialog, showDialog } from "./Dialog";
 import { isComposing, Keys } from "./keys";
-import { Popover } from "./Menu";
+import { type Anchor, AnchoredPopover, Popover } from "./Menu";
 
 export interface Choice {
   id: string;
   label: string;
+  /** Shown in place of the label. */
+  content?: ReactNode;
   icon?: ReactNode;
   group?: string;
   hint?: ReactNode;
@@ -23,6 +26,13 @@ export interface Choice {
   run: () => void;
 }
 
+export function commandChoices(commands: Command[]): Choice[] {
+  const listed = commands.filter((command) => !command.hidden);
+  return [...Map.groupBy(listed, (command) => command.group).values()]
+    .flat()
+    .map((command) => ({ ...command, id: `${command.group}/${command.label}`, keys: command.keys?.[0] }));
+}
+
 const MOST_SHOWN = 100;
 
 export function matching(choices: Choice[], query: string) {
@@ -35,7 +45,10 @@ export function matching(choices: Choice[], query: string) {
 export function useChoiceList(label: string, choices: Choice[], query: string, onChosen: (choice: Choice) => void) {
   const listId = useId();
   const [cursor, setCursor] = useState({ query, id: "" });
-  const first = Math.max(0, choices.findIndex((choice) => !choice.refusal));
+  const first = Math.max(
+    0,
+    choices.findIndex((choice) => !choice.refusal),
+  );
   const found = cursor.query === query ? choices.findIndex((choice) => choice.id === cursor.id) : -1;
   const active = found < 0 ? first : found;
   const choose = (choice: Choice | undefined) => choice && !choice.refusal && onChosen(choice);
@@ -75,7 +88,7 @@ export function useChoiceList(label: string, choices: Choice[], query: string, o
     >
       {choice.icon}
       <span className="min-w-0 flex-1">
-        <span className="block truncate">{choice.label}</span>
+        {choice.content ?? <span className="block truncate">{choice.label}</span>}
         {choice.refusal && <span className="block text-xs">{choice.refusal}</span>}
       </span>
       {choice.hint && <span className="max-w-1/2 truncate text-xs text-muted">{choice.hint}</span>}
@@ -86,9 +99,18 @@ export function useChoiceList(label: string, choices: Choice[], query: string, o
 
   return {
     onKeyDown,
-    fieldProps: { "aria-controls": listId, "aria-activedescendant": choices.length ? `${listId}-${active}` : undefined },
+    fieldProps: {
+      "aria-controls": listId,
+      "aria-activedescendant": choices.length ? `${listId}-${active}` : undefined,
+    },
     list: (
-      <div id={listId} role="listbox" aria-label={label} hidden={!choices.length} className="max-h-96 scroll-py-8 overflow-y-auto p-1">
+      <div
+        id={listId}
+        role="listbox"
+        aria-label={label}
+        hidden={!choices.length}
+        className="max-h-96 scroll-py-8 overflow-y-auto p-1"
+      >
         {options}
       </div>
     ),
@@ -112,7 +134,6 @@ function Chooser({ label, useChoices, close, large }: ChooserProps & { close: ()
     <>
       <input
         {...fieldProps}
-        // biome-ignore lint/a11y/noAutofocus: keys typed straight after the shortcut must land here
         autoFocus
         role="combobox"
         aria-expanded={choices.length > 0}
@@ -130,7 +151,11 @@ function Chooser({ label, useChoices, close, large }: ChooserProps & { close: ()
 }
 
 /** A filterable list under its trigger. */
-export function Picker({ trigger, align, ...chooser }: ChooserProps & { trigger: ReactElement; align?: "start" | "end" }) {
+export function Picker({
+  trigger,
+  align,
+  ...chooser
+}: ChooserProps & { trigger: ReactElement; align?: "start" | "end" }) {
   return (
     <Popover label={chooser.label} trigger={trigger} align={align}>
       {(close) => <Chooser {...chooser} close={close} />}
@@ -138,12 +163,22 @@ export function Picker({ trigger, align, ...chooser }: ChooserProps & { trigger:
   );
 }
 
-/** The same list in the middle of the screen, for a shortcut. */
-export function showPicker(chooser: ChooserProps, subject?: string) {
-  showDialog((close) => (
-    <Dialog bare title={chooser.label} onClose={close}>
-      {subject && <p className="mx-4 mt-3 max-w-fit shrink-0 truncate rounded-sm bg-hover px-1.5 py-0.5 text-xs text-soft">{subject}</p>}
-      <Chooser {...chooser} close={close} large />
-    </Dialog>
-  ));
+/** The same list with no trigger of its own: beside `anchor`, or for a shortcut in the middle of the screen. */
+export function showPicker(chooser: ChooserProps, { subject, anchor }: { subject?: string; anchor?: Anchor } = {}) {
+  showDialog((close) =>
+    anchor ? (
+      <AnchoredPopover label={chooser.label} anchor={anchor} onClose={close}>
+        <Chooser {...chooser} close={close} />
+      </AnchoredPopover>
+    ) : (
+      <Dialog bare title={chooser.label} onClose={close}>
+        {subject && (
+          <p className="mx-4 mt-3 max-w-fit shrink-0 truncate rounded-sm bg-hover px-1.5 py-0.5 text-xs text-soft">
+            {subject}
+          </p>
+        )}
+        <Chooser {...chooser} close={close} large />
+      </Dialog>
+    ),
+  );
 }

@@ -21,13 +21,15 @@ interface TableProps<Row> {
 export function Table<Row>({ label, columns, rows, rowKey, empty }: TableProps<Row>) {
   if (!rows.length && empty) return <div className="card flex">{empty}</div>;
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls sideways on a phone
     <div tabIndex={0} className="card relative overflow-x-auto">
       <table aria-label={label} className="w-full text-left">
         <thead className="text-xs text-muted">
           <tr>
             {columns.map(({ header, className }) => (
-              <th key={header ?? ""} className={clsx("h-9 px-3 font-medium whitespace-nowrap", !header && "w-0", className)}>
+              <th
+                key={header ?? ""}
+                className={clsx("h-9 px-3 font-medium whitespace-nowrap", !header && "w-0", className)}
+              >
                 {header ?? <span className="sr-only">{t("Actions")}</span>}
               </th>
             ))}

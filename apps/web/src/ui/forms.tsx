@@ -10,12 +10,13 @@ interface FormProps {
   /** While it runs the button waits. What it throws is shown, and the fields keep what was typed. */
   onSubmit: (fields: FormData) => Promise<unknown>;
   submit: string;
+  cancel?: string;
   onCancel?: () => void;
   className?: string;
   children: ReactNode;
 }
 
-export function Form({ onSubmit, submit, onCancel, className, children }: FormProps) {
+export function Form({ onSubmit, submit, cancel = t("Cancel"), onCancel, className, children }: FormProps) {
   const sending = useMutation({ mutationFn: onSubmit, onError: () => {} });
   return (
     <form
@@ -34,7 +35,7 @@ export function Form({ onSubmit, submit, onCancel, className, children }: FormPr
       {children}
       {sending.error && <Notice tone="bad">{sending.error.message}</Notice>}
       <div className="flex justify-end gap-2">
-        {onCancel && <Button onClick={onCancel}>{t("Cancel")}</Button>}
+        {onCancel && <Button onClick={onCancel}>{cancel}</Button>}
         <Button type="submit" variant="primary" aria-busy={sending.isPending} className="aria-busy:cursor-progress">
           {submit}
         </Button>
@@ -48,7 +49,11 @@ interface Labelled {
   hint?: ReactNode;
 }
 
-function Field({ label, hint, control }: Labelled & { control: (props: { id: string; "aria-describedby"?: string }) => ReactNode }) {
+function Field({
+  label,
+  hint,
+  control,
+}: Labelled & { control: (props: { id: string; "aria-describedby"?: string }) => ReactNode }) {
   const id = useId();
   return (
     <div className="flex min-w-0 flex-col gap-1.5">
@@ -66,7 +71,13 @@ function Field({ label, hint, control }: Labelled & { control: (props: { id: str
 }
 
 export function TextField({ label, hint, className, ...props }: Labelled & ComponentProps<"input">) {
-  return <Field label={label} hint={hint} control={(ids) => <input {...ids} className={clsx("field", className)} {...props} />} />;
+  return (
+    <Field
+      label={label}
+      hint={hint}
+      control={(ids) => <input {...ids} className={clsx("field", className)} {...props} />}
+    />
+  );
 }
 
 export function TextArea({ label, hint, className, ...props }: Labelled & ComponentProps<"textarea">) {
@@ -108,11 +119,27 @@ export function Checkbox({ label, hint, ...props }: Labelled & ComponentProps<"i
 }
 
 /** A row of buttons, one of them pressed. */
-export function Segments<Value extends string>({ label, options, value, onChange }: { label: string; options: Record<Value, string>; value: Value; onChange: (value: Value) => void }) {
+export function Segments<Value extends string>({
+  label,
+  options,
+  value,
+  onChange,
+}: {
+  label: string;
+  options: Record<Value, string>;
+  value: Value;
+  onChange: (value: Value) => void;
+}) {
   return (
     <fieldset aria-label={label} className="flex shrink-0 gap-1">
       {(Object.keys(options) as Value[]).map((option) => (
-        <Button key={option} variant="ghost" aria-pressed={option === value} className="aria-pressed:bg-pressed aria-pressed:text-ink" onClick={() => onChange(option)}>
+        <Button
+          key={option}
+          variant="ghost"
+          aria-pressed={option === value}
+          className="aria-pressed:bg-pressed aria-pressed:text-ink"
+          onClick={() => onChange(option)}
+        >
           {options[option]}
         </Button>
       ))}

@@ -35,7 +35,16 @@ export function StatusIcon({ category }: { category: StatusCategory }) {
         strokeWidth="1.5"
         strokeDasharray={category === "backlog" ? "1.6 1.54" : undefined}
       />
-      {mark && <path d={mark} fill="none" stroke="var(--color-raised)" strokeWidth="1.6" strokeLinecap="round" strokeLinejoin="round" />}
+      {mark && (
+        <path
+          d={mark}
+          fill="none"
+          stroke="var(--color-raised)"
+          strokeWidth="1.6"
+          strokeLinecap="round"
+          strokeLinejoin="round"
+        />
+      )}
       {wedges[category] && <path d={wedges[category]} fill="currentColor" />}
     </svg>
   );

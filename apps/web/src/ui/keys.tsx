@@ -25,8 +25,10 @@ export function Keys({ keys, className }: { keys: string; className?: string }) 
   return (
     <span aria-hidden className={clsx("inline-flex shrink-0 gap-0.5 pointer-coarse:hidden", className)}>
       {keys.split(/[+ ]/).map((key, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a sequence may repeat a key
-        <kbd key={index} className="min-w-4.5 rounded-sm border border-edge px-1 text-center font-sans text-2xs text-muted capitalize">
+        <kbd
+          key={index}
+          className="min-w-4.5 rounded-sm border border-edge px-1 text-center font-sans text-2xs text-muted capitalize"
+        >
           {names[key] ?? key}
         </kbd>
       ))}

@@ -1,0 +1,24 @@
+import { server } from "./client";
+import type { Actor, Resource } from "./resources";
+
+type Workspace = Resource["Me"]["workspaces"][number];
+
+interface Viewer {
+  member: Actor;
+  isAdmin: boolean;
+  workspace: Workspace;
+  workspaces: Workspace[];
+}
+
+/** Who is looking, and at which workspace. It is filled before any page of the shell renders. */
+export const viewer = {} as Viewer;
+
+export function setViewer({ name, workspaces }: Resource["Me"], workspace: Workspace) {
+  const member: Actor = { id: workspace.member_id, type: "member", name };
+  Object.assign(viewer, { member, isAdmin: workspace.role !== "member", workspace, workspaces } satisfies Viewer);
+}
+
+export async function signOut() {
+  await server.post("/sign-out");
+  location.assign("/sign-in");
+}

@@ -1,0 +1,108 @@
+import { useQuery } from "@tanstack/react-query";
+import { Bookmark, Layers, Pencil, Trash2 } from "lucide-react";
+import { useLocation, useSearch } from "wouter";
+import { api, everyRow } from "~/api/client";
+import { optimistic, refresh } from "~/api/queries";
+import type { Resource } from "~/api/resources";
+import { useCommands } from "~/app/commands";
+import { t } from "~/app/i18n";
+import { SidebarGroup, SidebarLink } from "~/app/Sidebar";
+import { Button } from "~/ui/Button";
+import { confirm, Dialog, showDialog } from "~/ui/Dialog";
+import { Checkbox, Form, TextField } from "~/ui/forms";
+import { Menu } from "~/ui/Menu";
+import { formatView, type View } from "./view";
+
+export type SavedView = Resource["View"];
+
+export function useSavedViews() {
+  return useQuery({
+    queryKey: ["views"],
+    queryFn: () => everyRow((query) => api.get("/views", { query })),
+    meta: { refreshOn: ["view"] },
+  });
+}
+
+function ViewForm({ view, existing, close }: { view: View; existing?: SavedView; close: () => void }) {
+  const [, navigate] = useLocation();
+  async function save(fields: FormData) {
+    const body = { name: String(fields.get("name")), shared: fields.has("shared"), query: formatView(view) };
+    const saved = await (existing ? api.patch("/views/{id}", { id: existing.id, body }) : api.post("/views", { body }));
+    await refresh("views");
+    close();
+    navigate(`/views/${saved.id}`);
+  }
+  return (
+    <Dialog title={t("Save view")} onClose={close}>
+      <Form submit={t("Save")} onSubmit={save} onCancel={close}>
+        <TextField label={t("Name")} name="name" required defaultValue={existing?.name} />
+        <Checkbox label={t("Share with the workspace")} name="shared" defaultChecked={existing?.shared} />
+      </Form>
+    </Dialog>
+  );
+}
+
+export function SaveView({ view, savedView, filtered }: { view: View; savedView?: SavedView; filtered: boolean }) {
+  const [, navigate] = useLocation();
+  const changed = useSearch() !== "";
+  const open = () => showDialog((close) => <ViewForm view={view} existing={savedView} close={close} />);
+  useCommands([{ group: t("Board and list"), label: t("Save view"), icon: <Bookmark />, run: open }]);
+
+  async function remove({ id, name }: SavedView) {
+    if (
+      !(await confirm({
+        title: t("Delete the view “{{name}}”?", { name }),
+        body: t("Its issues stay as they are."),
+        action: t("Delete"),
+      }))
+    )
+      return;
+    navigate("/issues");
+    optimistic<SavedView[]>(
+      ["views"],
+      (views) => views.filter((other) => other.id !== id),
+      () => api.delete("/views/{id}", { id }),
+    );
+  }
+
+  return (
+    <>
+      {(savedView ? changed : filtered) && (
+        <Button variant="ghost" onClick={open}>
+          <Bookmark />
+          {t("Save view")}
+        </Button>
+      )}
+      {savedView && (
+        <Menu
+          items={[
+            { label: t("Rename"), icon: <Pencil />, run: open },
+            { label: t("Delete"), icon: <Trash2 />, danger: true, run: () => remove(savedView) },
+          ]}
+        />
+      )}
+    </>
+  );
+}
+
+export function SavedViewLinks() {
+  const [, navigate] = useLocation();
+  const views = useSavedViews().data ?? [];
+  useCommands(
+    views.map(({ id, name }) => ({
+      group: t("Views"),
+      label: t("Go to {{place}}", { place: name }),
+      icon: <Layers />,
+      run: () => navigate(`/views/${id}`),
+    })),
+  );
+  return (
+    views.length > 0 && (
+      <SidebarGroup title={t("Views")}>
+        {views.map(({ id, name }) => (
+          <SidebarLink key={id} href={`/views/${id}`} icon={<Layers />} label={name} />
+        ))}
+      </SidebarGroup>
+    )
+  );
+}

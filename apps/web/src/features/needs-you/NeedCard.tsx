@@ -1,0 +1,1 @@
+export const NeedCard = (_: { need: unknown }) => null;

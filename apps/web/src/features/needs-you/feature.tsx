@@ -1,0 +1,116 @@
+import { useQuery } from "@tanstack/react-query";
+import { CheckCheck, Radar, SquarePen } from "lucide-react";
+import { Link } from "wouter";
+import { api, everyRow } from "~/api/client";
+import { useCommands } from "~/app/commands";
+import type { Feature } from "~/app/features";
+import { t } from "~/app/i18n";
+import { Count } from "~/app/Sidebar";
+import { showNewIssue } from "~/features/issues/NewIssue";
+import { FirstRun, useFirstRun } from "~/features/onboarding/FirstRun";
+import { isLive, liveSessionsQuery, sessions } from "~/features/sessions/replica";
+import { doingOf, hrefOf, stateOf } from "~/features/sessions/state";
+import { Avatar } from "~/ui/Avatar";
+import { Button } from "~/ui/Button";
+import { EmptyState, Loaded, Page } from "~/ui/Page";
+import { NeedCard } from "./NeedCard";
+import { PushButton } from "./push";
+
+function useNeeds() {
+  return useQuery({
+    queryKey: ["needs-you"],
+    queryFn: () => everyRow((query) => api.get("/needs-you", { query })),
+    meta: { refreshOn: ["issue", "task", "session", "machine"] },
+  });
+}
+
+function AtWork() {
+  useQuery(liveSessionsQuery);
+  sessions.useVersion();
+  const working = sessions.all().filter((session) => isLive(session) && !session.question);
+  if (!working.length) return null;
+  return (
+    <section aria-label={t("At work now")}>
+      <h2 className="mb-2 text-xs font-medium text-muted">{t("At work now")}</h2>
+      <ul className="card divide-y overflow-clip">
+        {working.slice(0, 30).map((session) => (
+          <li key={session.id}>
+            <Link
+              href={hrefOf(session)}
+              className="flex h-10 items-center gap-2.5 px-4 -outline-offset-2 hover:bg-hover"
+            >
+              <Avatar actor={session.agent} labelled />
+              <span className="shrink-0 text-muted tabular-nums empty:hidden">{session.issue}</span>
+              <span className="flex-1 truncate font-medium">{session.title}</span>
+              <span className="max-w-2/5 truncate text-xs text-muted max-md:hidden">{doingOf(session)}</span>
+              <span className="text-agent [&>svg]:size-3.5">{stateOf(session).icon}</span>
+            </Link>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function step(by: number) {
+  const cards = [...document.querySelectorAll<HTMLElement>("[data-need]")];
+  const current = cards.findIndex((card) => card.contains(document.activeElement));
+  cards[current < 0 ? 0 : current + by]?.querySelector("a")?.focus();
+}
+
+function NeedsYou() {
+  const needs = useNeeds();
+  const firstRun = useFirstRun();
+  useCommands([
+    { group: t("Navigation"), label: t("Next"), keys: ["j"], hidden: true, run: () => step(1) },
+    { group: t("Navigation"), label: t("Previous"), keys: ["k"], hidden: true, run: () => step(-1) },
+  ]);
+  return (
+    <Page title={t("Needs you")} actions={<PushButton />}>
+      {firstRun.shown && <FirstRun {...firstRun} />}
+      <Loaded query={needs}>
+        {(rows) =>
+          rows.length ? (
+            <div className="flex flex-col gap-3">
+              {rows.map((need) => (
+                <NeedCard key={`${need.kind}/${need.issue?.id}/${need.session?.id}/${need.machine?.id}`} need={need} />
+              ))}
+            </div>
+          ) : (
+            !firstRun.shown && (
+              <EmptyState
+                icon={CheckCheck}
+                title={t("Nothing needs you")}
+                body={t("Questions, approvals, failures and work to review land here. Meanwhile, delegate something.")}
+              >
+                <Button onClick={() => showNewIssue()}>
+                  <SquarePen />
+                  {t("New issue")}
+                </Button>
+              </EmptyState>
+            )
+          )
+        }
+      </Loaded>
+      <AtWork />
+    </Page>
+  );
+}
+
+const NeedsCount = () => <Count urgent value={useNeeds().data?.length} />;
+
+export default {
+  routes: [{ path: "/", component: NeedsYou }],
+  navigation: [
+    {
+      path: "/",
+      label: () => t("Needs you"),
+      icon: Radar,
+      section: "personal",
+      order: 10,
+      keys: "g n",
+      Count: NeedsCount,
+      tab: true,
+    },
+  ],
+} satisfies Feature;

@@ -1,0 +1,184 @@
+import { useQuery } from "@tanstack/react-query";
+import { Box, ChevronRight, Pencil, Plus, Trash2 } from "lucide-react";
+import { useMemo } from "react";
+import { Link, useLocation, useParams } from "wouter";
+import { api } from "~/api/client";
+import { useActors, useProjects, useRepos } from "~/api/directory";
+import { refresh } from "~/api/queries";
+import type { Resource } from "~/api/resources";
+import type { Feature } from "~/app/features";
+import { t } from "~/app/i18n";
+import { NotFound } from "~/app/Shell";
+import { IssuesScreen } from "~/features/board/IssuesScreen";
+import { ActorName } from "~/ui/Avatar";
+import { Button } from "~/ui/Button";
+import { confirm, Dialog, showDialog } from "~/ui/Dialog";
+import { Checkbox, Form, SelectField, TextArea, TextField } from "~/ui/forms";
+import { Menu } from "~/ui/Menu";
+import { EmptyState, Loaded, Page } from "~/ui/Page";
+import { Table } from "~/ui/Table";
+import { toastError } from "~/ui/toasts";
+
+type Project = Resource["Project"];
+
+function ProjectForm({ project, close }: { project?: Project; close: () => void }) {
+  const members = useActors().filter((actor) => actor.type === "member");
+  const repos = useRepos();
+  async function save(fields: FormData) {
+    const text = (name: string) => String(fields.get(name));
+    const body = {
+      name: text("name"),
+      notes: text("notes"),
+      lead: text("lead") || null,
+      repos: fields.getAll("repos").map(String),
+    };
+    await (project ? api.patch("/projects/{name}", { name: project.id, body }) : api.post("/projects", { body }));
+    await refresh("projects");
+    close();
+  }
+  return (
+    <Dialog title={project ? t("Edit project") : t("New project")} onClose={close}>
+      <Form submit={t("Save")} onSubmit={save} onCancel={close}>
+        <TextField label={t("Name")} name="name" required defaultValue={project?.name} />
+        <SelectField
+          label={t("Lead")}
+          name="lead"
+          defaultValue={project?.lead?.id}
+          options={{ "": t("Nobody"), ...Object.fromEntries(members.map(({ id, name }) => [id, name])) }}
+        />
+        <TextArea
+          label={t("Notes")}
+          name="notes"
+          defaultValue={project?.notes}
+          hint={t("Every agent that works on the project's issues is given these.")}
+        />
+        <fieldset className="flex flex-col gap-1.5" hidden={!repos.length}>
+          <legend className="mb-1.5 text-xs font-medium text-soft">{t("Repositories")}</legend>
+          {repos.map(({ id, name }) => (
+            <Checkbox key={id} label={name} name="repos" value={id} defaultChecked={project?.repos.includes(name)} />
+          ))}
+        </fieldset>
+      </Form>
+    </Dialog>
+  );
+}
+
+const edit = (project?: Project) => showDialog((close) => <ProjectForm project={project} close={close} />);
+
+function ProjectMenu({ project }: { project: Project }) {
+  const [, navigate] = useLocation();
+  async function remove() {
+    if (
+      !(await confirm({
+        title: t("Delete “{{name}}”?", { name: project.name }),
+        body: t("Its issues stay, with no project."),
+        action: t("Delete"),
+      }))
+    )
+      return;
+    await api.delete("/projects/{name}", { name: project.id }).then(() => navigate("/projects"), toastError);
+  }
+  return (
+    <Menu
+      items={[
+        { label: t("Edit project"), icon: <Pencil />, run: () => edit(project) },
+        { label: t("Delete"), icon: <Trash2 />, danger: true, run: remove },
+      ]}
+    />
+  );
+}
+
+function Projects() {
+  const add = (
+    <Button onClick={() => edit()}>
+      <Plus />
+      {t("New project")}
+    </Button>
+  );
+  return (
+    <Page title={t("Projects")} layout="wide" actions={add}>
+      <Loaded query={useQuery(useProjects.options)}>
+        {(projects) => (
+          <Table
+            label={t("Projects")}
+            rows={projects}
+            rowKey={(project) => project.id}
+            empty={
+              <EmptyState
+                icon={Box}
+                title={t("No projects yet")}
+                body={t("A project groups issues, and gives agents its notes and repositories.")}
+              >
+                {add}
+              </EmptyState>
+            }
+            columns={[
+              {
+                header: t("Name"),
+                cell: ({ id, name }) => (
+                  <Link href={`/projects/${id}`} className="flex items-center gap-2 font-medium hover:underline">
+                    <Box className="text-muted" />
+                    {name}
+                  </Link>
+                ),
+              },
+              {
+                header: t("Notes"),
+                className: "max-md:hidden",
+                cell: ({ notes }) => <span className="line-clamp-1 wrap-anywhere text-muted">{notes}</span>,
+              },
+              { header: t("Lead"), cell: ({ lead }) => lead && <ActorName actor={lead} /> },
+              {
+                header: t("Repositories"),
+                className: "text-muted max-md:hidden",
+                cell: ({ repos }) => repos.join(", "),
+              },
+              { cell: (project) => <ProjectMenu project={project} /> },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function ProjectIssues() {
+  const { id } = useParams<{ id: string }>();
+  const scope = useMemo(() => ({ project: [id] }), [id]);
+  const lead = (
+    <>
+      <Link href="/projects" className="shrink-0 font-medium text-muted hover:text-ink">
+        {t("Projects")}
+      </Link>
+      <ChevronRight className="size-3 text-muted" />
+    </>
+  );
+  return (
+    <Loaded query={useQuery(useProjects.options)}>
+      {(projects) => {
+        const project = projects.find((each) => each.id === id);
+        return project ? (
+          <IssuesScreen
+            key={id}
+            title={project.name}
+            scope={scope}
+            lead={lead}
+            actions={<ProjectMenu project={project} />}
+          />
+        ) : (
+          <NotFound />
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export default {
+  routes: [
+    { path: "/projects", component: Projects },
+    { path: "/projects/:id", component: ProjectIssues },
+  ],
+  navigation: [
+    { path: "/projects", label: () => t("Projects"), icon: Box, section: "workspace", order: 60, keys: "g p" },
+  ],
+} satisfies Feature;
