@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import signal
 
@@ -62,3 +63,11 @@ async def driving(root, kind, executable, env=None, **options):
             os.killpg(process.pid, signal.SIGKILL)
         await reading
         await process.wait()
+
+
+def in_a_loop(test):
+    @functools.wraps(test)
+    def run(*args, **kwargs):
+        asyncio.run(test(*args, **kwargs))
+
+    return run

@@ -15,10 +15,10 @@ import structlog
 from pydantic import BaseModel, ConfigDict
 
 from airside_chassis.home import write_private
-from airside_daemon.backends.driver import CliError
 from airside_daemon.backends.events import Event
 from airside_daemon.backends.families import create_backend
 from airside_daemon.backends.interface import Launch
+from airside_daemon.backends.pipes import CliError
 from airside_daemon.descriptors.catalog import load_catalog
 from airside_daemon.descriptors.schema import SCRIPTED, Descriptor
 from airside_daemon.processes import Process, spawn

@@ -3,10 +3,11 @@
 import re
 
 from airside_daemon.backends import events
-from airside_daemon.backends.driver import CliError, questions_of
+from airside_daemon.backends.driver import questions_of
 from airside_daemon.backends.interface import BOARD_SERVER, Emit, Launch
 from airside_daemon.backends.jsonrpc import Respond, RpcDriver, client_info
 from airside_daemon.backends.lines import Json, text_of
+from airside_daemon.backends.pipes import CliError
 from airside_daemon.backends.plans import plan_of
 from airside_daemon.backends.usage import Spent
 from airside_daemon.descriptors.schema import Descriptor
@@ -29,10 +30,6 @@ class AcpDriver(RpcDriver):
         self._steers: dict[str, str] = {}
         self._suspect = ""
         self._counted = False
-
-    def arguments(self) -> list[str]:
-        self.list_skills()
-        return []
 
     async def greet(self) -> None:
         # Without its own notifications, goose counts only a turn's last model call.

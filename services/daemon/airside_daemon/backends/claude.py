@@ -5,13 +5,14 @@ import sys
 import uuid
 from datetime import UTC, datetime
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from airside_daemon.backends import events
-from airside_daemon.backends.driver import CliError, Driver, questions_of
-from airside_daemon.backends.files import place_skills
+from airside_daemon.backends.driver import Driver, questions_of
 from airside_daemon.backends.interface import BOARD_SERVER, Command, Emit, Launch
 from airside_daemon.backends.lines import Json, text_of
+from airside_daemon.backends.pipes import CliError
 from airside_daemon.backends.plans import plan_of
 from airside_daemon.backends.usage import Spent, list_price
 from airside_daemon.descriptors.schema import Descriptor
@@ -29,16 +30,15 @@ class ClaudeDriver(Driver):
         self._calls: dict[str, Spent] = {}
 
     def arguments(self) -> list[str]:
-        arguments = [
+        return [
             *("-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"),
             *("--permission-prompt-tool", "stdio", "--permission-mode", "default"),
             *("--replay-user-messages", "--include-partial-messages"),
         ]
-        if self.launch.skills and not self.descriptor.skills:
-            self.write("plugin/.claude-plugin/plugin.json", {"name": "airside"})
-            place_skills(self.launch.skills, self.files, "plugin/skills")
-            arguments += ["--plugin-dir", str(self.files / "plugin")]
-        return arguments
+
+    def offer_skills(self, folder: Path) -> list[str]:
+        self.write("plugin/.claude-plugin/plugin.json", {"name": "airside"})
+        return ["--plugin-dir", str(folder.parent)]
 
     async def greet(self) -> None:
         # With a snapshot, a resumed conversation would keep its first instructions.

@@ -1,14 +1,15 @@
 """The protocol of `codex app-server`."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from airside_daemon.backends import events
-from airside_daemon.backends.driver import CliError, questions_of
-from airside_daemon.backends.files import place_skills
+from airside_daemon.backends.driver import questions_of
 from airside_daemon.backends.interface import BOARD_SERVER
 from airside_daemon.backends.jsonrpc import Respond, RpcDriver, client_info
 from airside_daemon.backends.lines import Json, text_of
+from airside_daemon.backends.pipes import CliError
 from airside_daemon.backends.plans import plan_of
 from airside_daemon.backends.usage import Spent
 
@@ -18,12 +19,16 @@ _USAGE = ("inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTo
 class CodexDriver(RpcDriver):
     _thread_id: str | None = None
     _turn_id: str | None = None
+    _skills: Path | None = None
     _totals: Spent | None = None
     _early_steers: tuple[tuple[str, str], ...] = ()
 
     def arguments(self) -> list[str]:
-        place_skills(self.launch.skills, self.files, "skills")
         return ["app-server", "--listen", "stdio://"]
+
+    def offer_skills(self, folder: Path) -> list[str]:
+        self._skills = folder
+        return []
 
     async def greet(self) -> None:
         await self.call("initialize", {"clientInfo": client_info(), "capabilities": {"experimentalApi": True}})
@@ -37,8 +42,8 @@ class CodexDriver(RpcDriver):
 
     async def open(self) -> None:
         launch = self.launch
-        if launch.skills:
-            await self.call("skills/extraRoots/set", {"extraRoots": [str(self.files / "skills")]})
+        if self._skills:
+            await self.call("skills/extraRoots/set", {"extraRoots": [str(self._skills)]})
         settings = {
             "cwd": str(launch.folder),
             "model": launch.model,

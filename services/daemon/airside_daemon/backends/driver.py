@@ -1,10 +1,9 @@
-"""What all families share: reading the pipes, the course of a turn, open questions and the outcome of a resume."""
+"""What all families share: the course of a turn, open questions and the outcome of a resume."""
 
-import asyncio
 import contextlib
 import time
 import uuid
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -12,37 +11,22 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-import structlog
 
 from airside_daemon.backends import events
-from airside_daemon.backends.causes import cause_of
-from airside_daemon.backends.files import Memory, mcp_settings, place_skills, write_file
+from airside_daemon.backends.files import Memory, has_room, mcp_settings, place_skills, write_file
 from airside_daemon.backends.interface import Command, Emit, Launch, ResumeRejected
-from airside_daemon.backends.lines import Json, parse, read_lines, shallow, shown
+from airside_daemon.backends.lines import Json, shallow
+from airside_daemon.backends.pipes import MALFORMED, MESSAGE_CHARACTERS, CliError, Pipes
 from airside_daemon.backends.usage import Meter, Spent
 from airside_daemon.descriptors.schema import Descriptor, fill
 from airside_protocol.failures import AttemptFailed, FailureCode
 from airside_protocol.limits import BODY_BYTES
 from airside_protocol.reports import Failure
 
-log = structlog.get_logger()
-
 _PROGRESS_SECONDS = 1 / 3
-_MESSAGE_CHARACTERS = 1000
 _FAILED_RESUMES = 2
-_MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 
-class CliError(Exception):
-    """The CLI refused a request, or exited before it answered."""
-
-    def __init__(self, message: str, status: object = None, *, exited: bool = False) -> None:
-        super().__init__(message.strip())
-        self.exited = exited
-        self.cause = cause_of(message[: 4 * _MESSAGE_CHARACTERS], status)
-
-
-Reply = Callable[[Json | CliError], None]
 Questions = list[tuple[str, list[str]]]
 """Each question with its options."""
 
@@ -52,10 +36,11 @@ def questions_of(questions: list[Json]) -> Questions:
     return [(each["question"], [option["label"] for option in each.get("options") or []]) for each in questions]
 
 
-class Driver(ABC):
-    """Families handle each message without waiting, and queue its events with `emit`."""
+class Driver(Pipes):
+    """A family adds its protocol."""
 
     def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
+        super().__init__(emit)
         self.descriptor = descriptor
         self.launch = launch
         self.instructions = launch.instructions
@@ -68,19 +53,13 @@ class Driver(ABC):
         self.resets_at: datetime | None = None
         self.undelivered: dict[str, list[int]] = {}
         self.tools: dict[str, tuple[str, Any]] = {}
-        self._listener = emit
-        self._outbox: deque[events.Event] = deque()
-        self._flushing = asyncio.Lock()
-        self._stdin: asyncio.StreamWriter | None = None
-        self._exit: CliError | None = None
-        self._complaints: deque[str] = deque(maxlen=10)
-        self._replies: dict[str, Reply] = {}
         self._questions: dict[str, Callable[[str], bool]] = {}
         self._approvals: dict[str, Callable[[bool], None]] = {}
         self._passage: list[str] = []
         self._passage_size = 0
         self._passage_kind: type[events.Text | events.Thinking] = events.Text
         self._progress_at = 0.0
+        self._prompt_key = ""
         self._model_spoke = False
 
     # What a family provides
@@ -88,10 +67,16 @@ class Driver(ABC):
     def arguments(self) -> list[str]:
         return []
 
-    async def greet(self) -> None:  # noqa: B027
+    def offer_skills(self, folder: Path) -> list[str]:
+        """Points the CLI at skills that lie outside the worktree, and gives any arguments that this takes."""
+        listing = "\n".join(f"- {folder / skill.name / 'SKILL.md'}" for skill in self.launch.skills)
+        self.instructions += f"\n\nRead any of these skills that may bear on the work:\n{listing}"
+        return []
+
+    async def greet(self) -> None:
         """The protocol's handshake."""
 
-    async def open(self) -> None:  # noqa: B027
+    async def open(self) -> None:
         """Starts or resumes the conversation, where arguments have not."""
 
     async def survey(self) -> list[str]:
@@ -107,9 +92,6 @@ class Driver(ABC):
     @abstractmethod
     def cancel_turn(self) -> None: ...
 
-    @abstractmethod
-    def receive(self, message: Json) -> None: ...
-
     # The interface
 
     def command(self) -> Command:
@@ -118,12 +100,17 @@ class Driver(ABC):
             raise AttemptFailed(
                 "agent_error", f"{descriptor.name} cannot ask before it uses a tool, as this agent must."
             )
-        if descriptor.skills:
+        if descriptor.skills and has_room(launch.folder, descriptor.skills):
             place_skills(launch.skills, launch.folder, descriptor.skills)
+            skill_arguments = []
+        else:
+            folder = place_skills(launch.skills, self.files, "plugin/skills")
+            skill_arguments = self.offer_skills(folder) if launch.skills else []
         argv = [
             str(launch.executable),
             *descriptor.args,
             *self.arguments(),
+            *skill_arguments,
             *fill(descriptor.model_args, "model", launch.model),
             *fill(descriptor.effort_args, "effort", launch.effort),
             *fill(descriptor.resume_args, "resume_id", launch.resume_id),
@@ -134,12 +121,6 @@ class Driver(ABC):
         asking = descriptor.ask_env if launch.approval == "ask" else {}
         return Command([*argv, *launch.args], {**descriptor.env, **launch.env, **asking})
 
-    def attach(
-        self, stdin: asyncio.StreamWriter, stdout: asyncio.StreamReader, stderr: asyncio.StreamReader
-    ) -> asyncio.Task[None]:
-        self._stdin = stdin
-        return asyncio.create_task(self._read(stdout, stderr))
-
     async def handshake(self) -> None:
         if self.launch.resume_id and not self.descriptor.resume_rejected:
             raise ResumeRejected(f"{self.descriptor.name} does not tell whether it has resumed a conversation.")
@@ -149,14 +130,14 @@ class Driver(ABC):
         await self._step(self.open)
 
     async def prompt(self, text: str, prompt_ids: Sequence[int] = ()) -> None:
-        key = str(uuid.uuid4())
+        key = self._prompt_key = str(uuid.uuid4())
         self.in_turn, self.interrupted, self.response = True, False, ""
         self.undelivered = {key: list(prompt_ids)}
-        if self._exit:
-            self.finish(self._exit)
+        if self.exit:
+            self.finish(self.exit)
         else:
             self.start_turn(key, text)
-        await self._flush()
+        await self.flush()
 
     async def steer(self, text: str, prompt_ids: Sequence[int] = ()) -> bool:
         key = str(uuid.uuid4())
@@ -168,7 +149,7 @@ class Driver(ABC):
     async def answer(self, key: str, text: str) -> bool:
         waiting = self._questions.pop(key, None)
         taken = waiting is not None and waiting(text)
-        await self._flush()
+        await self.flush()
         return taken
 
     async def decide(self, key: str, allowed: bool) -> bool:
@@ -183,55 +164,16 @@ class Driver(ABC):
             self.interrupted = True
             self.cancel_turn()
 
-    async def close(self) -> None:
-        if self._stdin:
-            self._stdin.close()
-
-    # Talking to the CLI
+    # Files
 
     def write(self, name: str, content: str | Json) -> Path:
         return write_file(self.files / name, content.encode() if isinstance(content, str) else orjson.dumps(content))
 
-    def list_skills(self) -> None:
-        """A CLI that looks for skills nowhere is told where they are."""
-        if self.launch.skills and not self.descriptor.skills:
-            folder = place_skills(self.launch.skills, self.files, "skills")
-            listing = "\n".join(f"- {folder / skill.name / 'SKILL.md'}" for skill in self.launch.skills)
-            self.instructions += f"\n\nRead any of these skills that may bear on the work:\n{listing}"
-
-    def send(self, message: Json | bytes) -> None:
-        if self._stdin and not self._stdin.is_closing():
-            self._stdin.write(message if isinstance(message, bytes) else orjson.dumps(message) + b"\n")
-
-    def expect(self, request_id: str, reply: Reply) -> None:
-        self._replies[request_id] = reply
-
-    def settle(self, request_id: object, outcome: Json | CliError) -> None:
-        if reply := self._replies.pop(str(request_id), None):
-            reply(outcome)
-
-    def refuse_requests(self, error: CliError) -> None:
-        for request_id in list(self._replies):
-            self.settle(request_id, error)
-
-    async def reply_to(self, request_id: str) -> Json:
-        if self._exit:
-            raise self._exit
-        future: asyncio.Future[Json | CliError] = asyncio.get_running_loop().create_future()
-        self.expect(request_id, lambda outcome: None if future.done() else future.set_result(outcome))
-        if isinstance(outcome := await future, CliError):
-            raise outcome
-        return outcome
-
     # Telling what happens
-
-    def emit(self, event: events.Event) -> None:
-        self._outbox.append(event)
 
     def model_spoke(self) -> None:
         """The model has taken the conversation, so its prompt arrived, whether or not the CLI says so."""
-        if not self._model_spoke and self.undelivered:
-            self.deliver(next(iter(self.undelivered)))
+        self.deliver(self._prompt_key)
         self._model_spoke = True
 
     def deliver(self, key: object) -> None:
@@ -353,9 +295,13 @@ class Driver(ABC):
 
     # Failures
 
+    def output_ended(self, error: CliError) -> None:
+        super().output_ended(error)
+        self.finish(error)
+
     def _failure(self, error: CliError) -> Failure:
         code: FailureCode = error.cause or ("crashed" if error.exited else "agent_error")
-        words = " ".join(str(error)[-_MESSAGE_CHARACTERS:].split()) or "it gave no reason."
+        words = " ".join(str(error)[-MESSAGE_CHARACTERS:].split()) or "it gave no reason."
         what = "exited" if error.exited else "failed"
         retry_at = self.resets_at if code == "quota_exhausted" else None
         return Failure(code=code, message=f"{self.descriptor.name} {what}: {words}", retry_at=retry_at)
@@ -374,7 +320,7 @@ class Driver(ABC):
     async def _step(self, step: Callable[[], Any]) -> None:
         try:
             await step()
-        except (CliError, *_MALFORMED) as raised:
+        except (CliError, *MALFORMED) as raised:
             error = raised if isinstance(raised, CliError) else CliError(f"its reply made no sense ({raised!r}).")
             failure = self._failure(error)
             resume = self._resume_outcome(error) if self.launch.resume_id else "fresh"
@@ -382,48 +328,4 @@ class Driver(ABC):
                 raise ResumeRejected(failure.message) from None
             code = "resume_unavailable" if resume == "unavailable" else failure.code
             raise AttemptFailed(code, failure.message) from None
-        await self._flush()
-
-    # Reading
-
-    def read_line(self, line: str) -> None:
-        if (message := parse(line)) is not None:
-            self.receive(message)
-        elif line.strip():
-            self._complaints.append(line[:_MESSAGE_CHARACTERS])
-
-    def output_ended(self, error: CliError) -> None:
-        self.refuse_requests(error)
-        self.finish(error)
-
-    async def _read(self, stdout: asyncio.StreamReader, stderr: asyncio.StreamReader) -> None:
-        complaining = asyncio.create_task(self._read_complaints(stderr))
-        try:
-            async for line in read_lines(stdout):
-                self.emit(events.RawLine(shown(line)))
-                try:
-                    self.read_line(line)
-                except _MALFORMED as error:
-                    log.debug("ignored a malformed line", kind=self.descriptor.kind, error=type(error).__name__)
-                await self._flush(reading=True)
-            await asyncio.wait([complaining], timeout=1)  # its last words say why it exited
-        finally:
-            complaining.cancel()
-        self._exit = CliError("\n".join(self._complaints), exited=True)
-        self.output_ended(self._exit)
-        await self._flush(reading=True)
-
-    async def _read_complaints(self, stderr: asyncio.StreamReader) -> None:
-        async for line in read_lines(stderr):
-            if line.strip():
-                self._complaints.append(line[:_MESSAGE_CHARACTERS])
-                self.emit(events.RawLine(shown(line)))
-                await self._flush(reading=True)
-
-    async def _flush(self, *, reading: bool = False) -> None:
-        """Only the readers wait for the listener, which may itself be waiting for any other caller."""
-        if self._flushing.locked() and not reading:
-            return
-        async with self._flushing:
-            while self._outbox:
-                await self._listener(self._outbox.popleft())
+        await self.flush()

@@ -51,14 +51,18 @@ def mcp_settings(servers: Mapping[str, McpServer]) -> Json:
     }
 
 
+def has_room(root: Path, inner: str) -> bool:
+    """False if the repository or the agent has put a file or a link in the way."""
+    steps = [root / step for step in (inner, *Path(inner).parents[:-1])]
+    return not any(step.is_symlink() or step.is_file() for step in steps)
+
+
 def place_skills(skills: Sequence[Path], root: Path, inner: str) -> Path:
     """Makes `skills` the ones that Airside has put in `root/inner`, leaving a repository's own alone.
 
     Each ignores itself, so git never adds it.
     """
     folder = root / inner
-    if not folder.resolve().is_relative_to(root.resolve()):  # the agent or the repository made it a link
-        return folder
     for mark in list(folder.glob("*/.gitignore")):
         if not mark.parent.is_symlink() and mark.is_file() and mark.read_bytes() == _PLACED.encode():
             shutil.rmtree(mark.parent)

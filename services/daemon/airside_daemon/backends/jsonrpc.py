@@ -7,8 +7,9 @@ from importlib.metadata import version
 
 import orjson
 
-from airside_daemon.backends.driver import CliError, Driver, Reply
+from airside_daemon.backends.driver import Driver
 from airside_daemon.backends.lines import Json
+from airside_daemon.backends.pipes import CliError, Reply
 
 Respond = Callable[[Json], None]
 

@@ -2,9 +2,10 @@
 
 from collections import deque
 
-from airside_daemon.backends.driver import CliError, Driver
+from airside_daemon.backends.driver import Driver
 from airside_daemon.backends.interface import Command, Emit, Launch
 from airside_daemon.backends.lines import Json, shown
+from airside_daemon.backends.pipes import CliError
 from airside_daemon.descriptors.schema import Descriptor, fill
 
 _EXIT = "airside-exit-status "
@@ -20,7 +21,6 @@ class OneshotDriver(Driver):
         self._status: str | None = None
 
     def command(self) -> Command:
-        self.list_skills()
         argv, env = super().command()
         request = f"Read the file {self.files / 'prompt.md'} and do what it asks."
         return Command(["/bin/sh", "-c", _WRAPPER, "sh", *fill(argv, "request", request)], env)

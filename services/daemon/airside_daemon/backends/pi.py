@@ -6,10 +6,11 @@ from pathlib import Path
 import orjson
 
 from airside_daemon.backends import events
-from airside_daemon.backends.driver import CliError, Driver, Reply
-from airside_daemon.backends.files import mcp_settings, place_skills
+from airside_daemon.backends.driver import Driver
+from airside_daemon.backends.files import mcp_settings
 from airside_daemon.backends.interface import BOARD_SERVER, Emit, Launch
 from airside_daemon.backends.lines import Json, text_of
+from airside_daemon.backends.pipes import CliError, Reply
 from airside_daemon.backends.usage import Spent
 from airside_daemon.descriptors.schema import Descriptor
 
@@ -50,9 +51,10 @@ class PiDriver(Driver):
         }
         if launch.instructions:
             options["--append-system-prompt"] = self.write("instructions.md", launch.instructions)
-        if launch.skills:
-            options["--skill"] = place_skills(launch.skills, self.files, "skills")
         return ["--mode", "rpc", *(str(word) for pair in options.items() for word in pair)]
+
+    def offer_skills(self, folder: Path) -> list[str]:
+        return ["--skill", str(folder)]
 
     async def greet(self) -> None:
         self._session_id = (await self.reply_to(self._post("get_state")))["sessionId"]

@@ -26,7 +26,7 @@ def _describe(kind: str, table: Any, known: dict[str, Descriptor]) -> Descriptor
     if base is not None and str(base) not in known:
         raise ValueError(f"extends the unknown kind {base!r}")
     inherited = dict(known[base]) if base else {}
-    if base != kind:
+    if base != kind:  # another program, which has been neither named nor tested
         inherited |= {"name": kind, "tested": False, "install": None}
     return Descriptor.model_validate({**inherited, **fields, "kind": kind})
 

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 Family = Literal["claude", "codex", "acp", "pi", "oneshot"]
 
@@ -84,6 +84,26 @@ class Descriptor(BaseModel):
     def converses(self) -> bool:
         """Whether it can ask for approval and use the board tools."""
         return self.family != "oneshot"
+
+    @property
+    def features(self) -> list[str]:
+        has = {
+            "resume": self.resume_rejected is not None,
+            "steering": self.steerable,
+            "approvals": self.converses,
+            "board tools": self.converses,
+            "skills": True,
+            "takeover": self.takeover_args is not None,
+        }
+        return [feature for feature, present in has.items() if present]
+
+    @model_validator(mode="after")
+    def _fits_its_family(self) -> Self:
+        if self.family == "oneshot" and not any("{request}" in argument for argument in self.args):
+            raise ValueError("a oneshot CLI needs {request} among its args")
+        if self.family in ("claude", "pi") and self.resume_rejected and not self.resume_args:
+            raise ValueError(f"a CLI of the {self.family} family needs resume_args to resume")
+        return self
 
     def takeover_arguments(self, resume_id: str) -> list[str] | None:
         return None if self.takeover_args is None else fill(self.takeover_args, "resume_id", resume_id)
