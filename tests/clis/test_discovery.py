@@ -109,9 +109,7 @@ async def test_a_real_cli_is_signed_out_until_it_has_a_key(home, kind):
     with ScriptedModel() as model:
         variables = real_clis.point_at(kind, model.url, home)
         os.environ.update({name: value for name, value in variables.items() if not name.endswith("_KEY")})
-        if kind == "codex":
-            signed_in = (settings := home / ".codex/config.toml").read_text()
-            settings.write_text(signed_in.replace('env_key = "OPENAI_API_KEY"', "requires_openai_auth = true"))
+        (home / ".codex/auth.json").unlink(missing_ok=True)
         discovery = Discovery(home)
         await discovery.refresh()
         assert (found(discovery)[kind].state, found(discovery)[kind].version) == ("signed_out", real_clis.version(kind))
@@ -129,8 +127,8 @@ def test_the_built_in_kinds_are_in_the_manual_as_they_are(tmp_path):
     assert (len(descriptors), problems) == (29, [])
     assert {kind for kind, each in descriptors.items() if each.tested} == {*real_clis.PACKAGES, "scripted"}
     for kind, each in descriptors.items():
-        row = f"| `{kind}` | {each.name} | {each.family} | {', '.join(each.features)} | {'yes' if each.tested else 'no'} |"
-        assert row in manual
+        cells = [f"`{kind}`", each.name, each.family, ", ".join(each.features), "yes" if each.tested else "no"]
+        assert f"| {' | '.join(cells)} |" in manual
 
 
 @in_a_loop

@@ -85,7 +85,7 @@ def _settings(url):
         name = "Scripted"
         base_url = "{api}"
         wire_api = "responses"
-        env_key = "OPENAI_API_KEY"
+        requires_openai_auth = true
         request_max_retries = 0
         stream_max_retries = 1
     """
@@ -112,7 +112,7 @@ def _settings(url):
                 "CLAUDE_CODE_MAX_RETRIES": "1",
             },
         ),
-        "codex": ({".codex/config.toml": codex}, {"OPENAI_API_KEY": KEY}),
+        "codex": ({".codex/config.toml": codex, ".codex/auth.json": {"OPENAI_API_KEY": KEY}}, {}),
         "goose": (
             {},
             {

@@ -47,8 +47,10 @@ class Installed:
 
     @property
     def search_path(self) -> list[Path]:
-        """A CLI that a version manager installed needs the Node beside it."""
-        return [self.executable.parent] if (self.executable.parent / "node").exists() else []
+        """A CLI that a version manager installed needs the Node beside it. A one-shot CLI is started by a shell."""
+        folder = self.executable.parent
+        needed = (folder / "node").exists() or self.descriptor.family == "oneshot"
+        return [folder] if needed and folder.name == "bin" else []
 
     def with_path(self, env: Mapping[str, str]) -> dict[str, str]:
         folders = env.get("PATH", os.defpath).split(os.pathsep)
@@ -60,10 +62,11 @@ class Installed:
         return self.with_path({k: v for k, v in os.environ.items() if any(fnmatchcase(k, each) for each in patterns)})
 
     def fingerprint(self) -> str:
-        """Changes when the CLI is upgraded, signed in or set up anew."""
-        files = [Path.home() / path for path in (*self.descriptor.sign_in, *self.descriptor.settings)]
-        times = [path.stat().st_mtime_ns if os.path.exists(path) else 0 for path in (self.executable, *files)]  # noqa: PTH110
-        return repr([str(self.executable.resolve()), times, self.descriptor.args, sorted(self.environment())])
+        """Changes when the CLI is upgraded, signed in or set up anew. Files that it rewrites in use do not count."""
+        descriptor, program = self.descriptor, self.executable.resolve()
+        files = [os.access(Path.home() / name, os.F_OK) for name in (*descriptor.sign_in, *descriptor.settings)]
+        changed = program.stat().st_mtime_ns if program.exists() else None
+        return repr([str(program), changed, files, descriptor.family, descriptor.args, sorted(self.environment())])
 
 
 class _Finding(BaseModel):
@@ -131,11 +134,12 @@ class Discovery:
             for kind, installed in self._installed.items():
                 if installed.descriptor.executable == SCRIPTED:
                     continue
-                fingerprint, known = installed.fingerprint(), self._findings.kinds.get(kind)
-                fresh = known and time.time() - known.at < _RECHECK_SECONDS[known.runtime.state]
-                if not (known and fresh and known.fingerprint == fingerprint):
+                known = self._findings.kinds.get(kind)
+                recent = known and time.time() - known.at < _RECHECK_SECONDS[known.runtime.state]
+                if not (known and recent and known.fingerprint == installed.fingerprint()):
                     runtime = await _probe(installed)
-                    self._findings.kinds[kind] = _Finding(fingerprint=fingerprint, at=time.time(), runtime=runtime)
+                    finding = _Finding(fingerprint=installed.fingerprint(), at=time.time(), runtime=runtime)
+                    self._findings.kinds[kind] = finding
                     with contextlib.suppress(OSError):
                         write_private(self._path, self._findings.model_dump_json())
             return self.runtimes() != before
@@ -192,7 +196,7 @@ async def _probe(installed: Installed) -> Runtime:
             cause = getattr(error, "code", None) or getattr(error, "cause", None)
             if runtime.version is None or cause in ("signed_out", "crashed"):
                 runtime.state = "signed_out" if cause == "signed_out" else "broken"
-            runtime.detail = str(error)[-500:]
+            runtime.detail = str(error)[:500]
         except (LookupError, TypeError, AttributeError):
             runtime.detail = "Its list of models could not be read."
     return runtime

@@ -144,11 +144,12 @@ class Agent:
         """A script that was cut short goes on, unless the prompt brings another."""
         saved = self.saved
         found = steps_of(fences[-1][1]) if (fences := FENCE.findall(prompt)) else None
+        asking = saved.pop("asking", False)
         saved["values"].update(prompt=prompt, instructions=self.instructions)
         if saved["next"] >= len(saved["script"]) or found not in (None, saved["script"]):
             fallback = os.environ.get("AIRSIDE_SCRIPT") or DEFAULT_SCRIPT
             saved.update(script=steps_of(fallback) if found is None else found, next=0)
-        elif saved["script"][saved["next"]].startswith("ask "):
+        elif asking:
             saved["values"]["answer"] = prompt
             saved["next"] += 1
 
@@ -279,7 +280,9 @@ class Agent:
             self.saved["values"]["answer"] = answer
             return answer, False
 
+        self.saved["asking"] = True
         self.use("AskUserQuestion", asked, work)
+        del self.saved["asking"]
 
     def step_tool(self, rest: str) -> None:
         name, _, text = rest.partition(" ")

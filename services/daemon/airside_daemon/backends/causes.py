@@ -16,7 +16,7 @@ _WORDS_OVER_STATUS: dict[FailureCode, str] = {
 _WORDS: dict[FailureCode, str] = {
     "signed_out": rf"{_STATUS}401\b|unauthori[sz]ed|authenticat\w+.?(?:error|failed|required)|not (?:logged|signed) in"
     r"|(?:invalid|incorrect|missing|no) (?:x-)?api.?key|api key (?:is )?(?:not valid|missing)|run /login"
-    r"|token has expired",
+    r"|token has expired|failed to resolve provider",
     "rate_limited": rf"{_STATUS}429\b|rate.?limit|too many requests|resource.exhausted",
     "provider_unavailable": rf"{_STATUS}5\d\d\b|overloaded|internal.?server.?error|service unavailable|bad gateway"
     r"|connection.?(?:error|refused|reset|failed)|unable to connect|econn(?:refused|reset)|enotfound|fetch failed"

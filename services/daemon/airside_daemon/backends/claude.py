@@ -218,7 +218,5 @@ class ClaudeDriver(Driver):
 
 class ScriptedDriver(ClaudeDriver):
     def command(self) -> Command:
-        """Runs a copy, since the sandbox may hide the place where Airside is installed."""
-        (_, *arguments), env = super().command()
-        copy = self.write("scripted.py", self.launch.executable.read_text(encoding="utf-8"))
-        return Command([sys.executable, "-I", "-S", str(copy), *arguments], env)
+        argv, env = super().command()
+        return Command([sys.executable, "-I", "-S", *argv], env)

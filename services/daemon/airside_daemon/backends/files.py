@@ -53,7 +53,7 @@ def mcp_settings(servers: Mapping[str, McpServer]) -> Json:
 
 def has_room(root: Path, inner: str) -> bool:
     """False if the repository or the agent has put a file or a link in the way."""
-    steps = [root / step for step in (inner, *Path(inner).parents[:-1])]
+    steps = [root / step for step in (Path(inner), *Path(inner).parents[:-1])]
     return not any(step.is_symlink() or step.is_file() for step in steps)
 
 

@@ -57,7 +57,7 @@ class RpcDriver(Driver):
         fields: dict[str, Json] = (request.get("requestedSchema") or {}).get("properties") or {}
 
         def question(field: Json) -> tuple[str, list[str]]:
-            words = [request["message"], field.get("description") or (len(fields) > 1 and field.get("title"))]
+            words = [request["message"], field.get("description") or (field.get("title") if len(fields) > 1 else "")]
             return "\n\n".join(dict.fromkeys(filter(None, words))), list(_choices(field))
 
         def answered(answers: list[str]) -> None:
