@@ -1,11 +1,11 @@
 """Sessions, with their prompts and activities."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
 from airside_protocol.resources.base import Actor, Input, Markdown, Time
-from airside_protocol.resources.tasks import Usage
+from airside_protocol.resources.tasks import Task, Usage
 from airside_protocol.states import ActivityType, PromptKind, PromptState, SessionState, Signal, StepStatus
 
 
@@ -53,9 +53,10 @@ class Session(TypedDict):
     state: SessionState
     plan: list[Step]
     question: Activity | None
+    latest: Activity | None
     worktree: Worktree | None
     branches: list[Branch]
-    task_id: str | None
+    task: Task | None
     """Its latest task."""
     pending_prompts: int
     last_seq: int
@@ -76,3 +77,5 @@ class Prompt(TypedDict):
 
 class Message(Input):
     body: Markdown
+    answers: NotRequired[int]
+    """The `seq` of the question that was shown. If another is open by now, the message is refused."""

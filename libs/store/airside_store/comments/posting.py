@@ -1,0 +1,64 @@
+"""Posting a comment, and prompting the agents that it is meant for."""
+
+from airside_protocol.problems import NotFound, Problem
+from airside_protocol.resources.comments import CommentCreate
+from airside_protocol.states import PromptKind
+from airside_store import queries
+from airside_store.agents import access
+from airside_store.comments import mentions
+from airside_store.database import Caller, Row, Transaction
+from airside_store.issues import waking
+from airside_store.paging import Window, as_id
+
+sql = queries.load(__file__)
+
+
+async def page(caller: Caller, issue_id: str, window: Window) -> str:
+    return window.page(await sql.page(caller, issue_id=issue_id, **window.arguments))
+
+
+async def show(caller: Caller, comment_id: str) -> str:
+    return str(await sql.show(caller, id=comment_id))
+
+
+async def mentioned_actors(caller: Caller, body: str) -> list[Row]:
+    if "@" not in body:
+        return []
+    everyone: list[Row] = await sql.mentionable(caller)
+    names = mentions.mentioned(body, (actor["name"] for actor in everyone))
+    return [actor for actor in everyone if actor["name"].lower() in names]
+
+
+async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_of: str | None = None) -> str:
+    """`response_of` is the task whose final response this is."""
+    body = fields["body"]
+    if not body.strip():
+        raise Problem("invalid", "A comment cannot be blank.")
+    thread = None
+    if parent := fields.get("parent_id"):
+        thread = await sql.thread_of(tx, id=as_id(parent), issue_id=issue["id"])
+        if thread is None:
+            raise NotFound("comment_not_found", f"{issue['key']} has no comment {parent} to reply to.")
+    comment_id: str = await sql.post(
+        tx, issue_id=issue["id"], body=body, parent_id=thread and thread["id"], task_id=response_of or tx.task_id
+    )
+    mentioned = await mentioned_actors(tx, body)
+    tx.emit("comment.created", comment_id, issue_id=issue["id"], mentions=[actor["id"] for actor in mentioned])
+    refusals = []
+    for agent_id, kind in _addressees(tx, issue, mentioned, thread).items():
+        problem = access.refusal(tx, await access.load(tx, agent_id))
+        if problem := problem or await waking.wake(tx, issue, agent_id, kind, body, comment_id=comment_id):
+            refusals.append(problem.detail)
+    if refusals:
+        await sql.refuse(tx, id=comment_id, refusals=refusals)
+    return comment_id
+
+
+def _addressees(tx: Transaction, issue: Row, mentioned: list[Row], thread: Row | None) -> dict[str, PromptKind]:
+    """Those mentioned. With no mention, a member's comment is for the delegate, and for the agent it replies to."""
+    if mentioned:
+        return {actor["id"]: "mention" for actor in mentioned if actor["type"] == "agent" and actor["id"] != tx.actor_id}
+    if tx.type == "agent" or tx.member_id is None or issue["category"] in ("backlog", "done", "cancelled"):
+        return {}
+    listeners = [None if issue["awaiting_start"] else issue["delegate_id"], thread and thread["mentioned_agent_id"]]
+    return {agent_id: "comment" for agent_id in listeners if agent_id}

@@ -1,0 +1,27 @@
+-- name: page
+select resource, seq as cursor from comment_resources
+where issue_id = :issue_id and seq > coalesce(:cursor::text::bigint, 0)
+order by seq limit :limit;
+
+-- name: show$
+select resource from comment_resources where id = :id and workspace_id = :workspace_id;
+
+-- name: mentionable
+select id, type, name from actors where workspace_id = :workspace_id and active and type in ('member', 'agent');
+
+-- name: thread_of^
+-- A former delegate is not woken by a reply to its old words, but an agent that was called into the thread is.
+select coalesce(c.parent_id, c.id) as id,
+       (select t.agent_id from tasks t where t.id = c.task_id and t.trigger = 'mention') as mentioned_agent_id
+from comments c where c.id = :id and c.issue_id = :issue_id;
+
+-- name: post$
+with member_acted as (
+    update issues set automatic_wakes = 0 where id = :issue_id and automatic_wakes > 0 and :type = 'member'
+)
+insert into comments (workspace_id, issue_id, parent_id, author_id, acting_for_id, task_id, body)
+values (:workspace_id, :issue_id, :parent_id, :actor_id, nullif(:member_id::uuid, :actor_id), :task_id, :body)
+returning id;
+
+-- name: refuse!
+update comments set refusals = :refusals where id = :id;

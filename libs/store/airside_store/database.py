@@ -1,0 +1,167 @@
+"""The connection pool, and transactions that write their events to the outbox."""
+
+import contextlib
+import dataclasses
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import asyncpg
+import orjson
+from opentelemetry.propagate import inject
+
+from airside_protocol import subjects
+from airside_protocol.states import ActorType, Role
+from airside_store import queries
+from airside_store.clocks import Clocks
+from airside_store.vault import Vault
+
+sql = queries.load(__file__)
+
+Row = asyncpg.Record
+Publish = Callable[[str, bytes], Awaitable[None]]
+
+UNAVAILABLE = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+)
+"""PostgreSQL is down, restarting or out of room. The same request may work later."""
+
+# Every query here has an index, and replanning a resource's view costs more than running it. Without the second
+# setting, a plan cached while a table was small would go on scanning it as it grew.
+_SESSION_SETTINGS = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off", "timezone": "UTC"}
+
+
+async def _set_codecs(connection: "asyncpg.Connection[Row]") -> None:
+    """A `uuid` is a str, `jsonb` is a Python value, and `json` stays text, ready to send."""
+    await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
+    await connection.set_type_codec(
+        "jsonb", schema="pg_catalog", encoder=lambda value: orjson.dumps(value).decode(), decoder=orjson.loads
+    )
+
+
+async def _keep_session(_: object) -> None:
+    """Nothing sets session state, so the pool's reset would be a wasted round trip."""
+
+
+async def open_pool(url: str, size: int) -> "asyncpg.Pool[Row]":
+    return await asyncpg.create_pool(
+        url,
+        min_size=1,
+        max_size=size,
+        init=_set_codecs,
+        reset=_keep_session,
+        timeout=5,
+        server_settings=_SESSION_SETTINGS,
+        statement_cache_size=1000,
+        max_cached_statement_lifetime=0,
+        max_cacheable_statement_size=0,
+    )
+
+
+def traceparent() -> str | None:
+    carrier: dict[str, str] = {}
+    inject(carrier)
+    return carrier.get("traceparent")
+
+
+@dataclass(slots=True)
+class Database:
+    connection: "asyncpg.Pool[Row]"
+    publish: Publish
+    """Best effort: every message is a hint that a timer repeats."""
+    vault: Vault
+    clocks: Clocks
+
+    def system(self, workspace_id: str) -> "Caller":
+        return Caller(self, self.connection, workspace_id, workspace_id, "system")
+
+
+@dataclass(slots=True)
+class Caller:
+    """An actor in a workspace, with a connection to read through."""
+
+    db: Database
+    connection: Any
+    workspace_id: str
+    actor_id: str
+    type: ActorType
+    member_id: str | None = None
+    """The member themselves, or the one for whom an agent or an app acts."""
+    role: Role | None = None
+    """The role of that member."""
+    task_id: str | None = None
+    """For an agent, the task that it is working on."""
+    scopes: Sequence[str] = ("read", "write", "admin")
+
+    @property
+    def is_admin(self) -> bool:
+        return self.type == "member" and self.role in ("owner", "admin") and "admin" in self.scopes
+
+    @contextlib.asynccontextmanager
+    async def write(self) -> AsyncIterator["Transaction"]:
+        async with self.db.connection.acquire() as connection, connection.transaction():
+            tx = Transaction(
+                self.db, connection, self.workspace_id, self.actor_id, self.type,
+                self.member_id, self.role, self.task_id, self.scopes,
+            )  # fmt: skip
+            yield tx
+            if tx.events:
+                await sql.write_events(tx, events=tx.events, traceparent=traceparent())
+                tx.after_commit(subjects.OUTBOX)
+        for subject, payload in tx.messages:
+            await self.db.publish(subject, payload)
+
+
+@dataclass(slots=True)
+class Transaction(Caller):
+    """Takes its locks in this order: issue, session, task, attempt."""
+
+    events: list[dict[str, Any]] = field(default_factory=list)
+    messages: dict[tuple[str, bytes], None] = field(default_factory=dict)
+
+    def emit(
+        self,
+        type: str,
+        subject_id: str | None = None,
+        *,
+        issue_id: str | None = None,
+        private_to: str | None = None,
+        **data: Any,
+    ) -> None:
+        self.events.append(
+            {
+                "workspace_id": self.workspace_id,
+                "type": type,
+                "actor_id": self.actor_id,
+                "subject_id": subject_id,
+                "issue_id": issue_id,
+                "private_to": private_to,
+                "data": data,
+            }
+        )
+
+    def after_commit(self, subject: str, payload: bytes = b"") -> None:
+        self.messages[subject, payload] = None
+
+    def dispatch(self) -> None:
+        """Have a scheduler look for tasks to offer in this workspace."""
+        self.after_commit(subjects.DISPATCH, self.workspace_id.encode())
+
+    def acting_as(
+        self,
+        actor_id: str,
+        type: ActorType,
+        member_id: str | None = None,
+        role: Role | None = None,
+        task_id: str | None = None,
+    ) -> Self:
+        """The same transaction under another name."""
+        return dataclasses.replace(self, actor_id=actor_id, type=type, member_id=member_id, role=role, task_id=task_id)
+
+    def as_system(self, workspace_id: str | None = None) -> Self:
+        workspace_id = workspace_id or self.workspace_id
+        return dataclasses.replace(self.acting_as(workspace_id, "system"), workspace_id=workspace_id)

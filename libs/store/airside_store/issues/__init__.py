@@ -1,0 +1,1 @@
+"""Issues, and who works on them."""

@@ -1,0 +1,55 @@
+"""Assigning an issue to a member, and delegating it to an agent."""
+
+from airside_protocol.problems import Conflict
+from airside_protocol.resources.issues import Assignment
+from airside_store import actors, queries
+from airside_store.agents import access
+from airside_store.database import Row, Transaction
+from airside_store.issues import progress, waking
+from airside_store.tasks import cancelling
+
+sql = queries.load(__file__)
+
+
+async def assign(tx: Transaction, issue: Row, request: Assignment) -> None:
+    if request["to"] is None:
+        await _clear(tx, issue, keep_assignee=request.get("role") == "delegate")
+        return
+    actor = await actors.find(tx, request["to"])
+    if actor["type"] == "member":
+        if not actor["active"]:
+            raise Conflict("member_removed", f"{actor['name']} is no longer a member; choose another.")
+        await _write(tx, issue, actor["id"], issue["delegate_id"])
+    elif actor["id"] != issue["delegate_id"]:
+        await access.require(tx, actor["id"], online=not request.get("when_online"))
+        await delegate(tx, issue, actor["id"], keep_others=request.get("keep_others", False))
+
+
+async def delegate(tx: Transaction, issue: Row, agent_id: str, *, keep_others: bool = False) -> None:
+    """The caller has checked that its member may use the agent."""
+    previous = issue["delegate_id"]
+    if previous or not keep_others:
+        await cancelling.withdraw_issue(tx, issue["id"], only_agent_id=previous if keep_others else None)
+    issue = await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id)
+    if previous:
+        await sql.hand_over(tx, id=issue["id"], previous_id=previous, agent_id=agent_id)
+    if agent_id == tx.actor_id:
+        if task := await sql.carry_on(tx, id=issue["id"]):
+            await progress.task_started(tx, task)
+    else:
+        await waking.start_if_ready(tx, issue)
+
+
+async def _clear(tx: Transaction, issue: Row, *, keep_assignee: bool) -> None:
+    await cancelling.withdraw_issue(tx, issue["id"])
+    await _write(tx, issue, issue["assignee_id"] if keep_assignee else None, None)
+
+
+async def _write(tx: Transaction, issue: Row, assignee_id: str | None, delegate_id: str | None) -> Row:
+    roles = {"assignee": assignee_id, "delegate": delegate_id}
+    if all(issue[f"{role}_id"] == actor_id for role, actor_id in roles.items()):
+        return issue
+    changed: Row = await sql.write(tx, id=issue["id"], assignee_id=assignee_id, delegate_id=delegate_id)
+    changes = {role: changed[f"{role}_change"] for role, actor_id in roles.items() if issue[f"{role}_id"] != actor_id}
+    tx.emit("issue.updated", issue["id"], issue_id=issue["id"], changes=changes)
+    return changed

@@ -1,0 +1,46 @@
+"""Finding and reading issues."""
+
+import re
+
+from airside_protocol.problems import NotFound
+from airside_store import queries
+from airside_store.database import Caller, Row, Transaction
+from airside_store.paging import Window, as_id
+
+sql = queries.load(__file__)
+
+_KEY = re.compile(r"(?:([A-Z][A-Z0-9]*)-)?([0-9]{1,9})")
+
+
+async def _fetch(caller: Caller, query: str, reference: str) -> Row:
+    """A reference is a key in any letter case, a bare number, or an id."""
+    key = reference.strip().upper()
+    match = _KEY.fullmatch(key)
+    number = int(match[2]) if match else None
+    if issue_id := as_id(reference):
+        number = await sql.number_of(caller, id=issue_id)
+    issue: Row | None = await getattr(sql, query)(caller, number=number)
+    if issue is None or (match and match[1] and issue["key"] != key):
+        raise NotFound("issue_not_found", f"There is no issue {reference}; `airside issue list` shows the keys.")
+    return issue
+
+
+async def find(caller: Caller, reference: str) -> Row:
+    return await _fetch(caller, "find", reference)
+
+
+async def lock(tx: Transaction, reference: str) -> Row:
+    return await _fetch(tx, "lock", reference)
+
+
+async def lock_by_id(tx: Transaction, issue_id: str) -> Row:
+    issue: Row = await sql.lock_by_id(tx, id=issue_id)
+    return issue
+
+
+async def show(caller: Caller, reference: str) -> str:
+    return str((await _fetch(caller, "show", reference))["resource"])
+
+
+async def page(caller: Caller, window: Window) -> str:
+    return window.page(await sql.page(caller, **window.arguments))

@@ -1,0 +1,43 @@
+"""Waking an agent on an issue, with the guards against loops."""
+
+from airside_protocol.problems import Conflict, Problem
+from airside_protocol.states import PromptKind
+from airside_store import queries
+from airside_store.database import Row, Transaction
+from airside_store.sessions import prompts
+
+sql = queries.load(__file__)
+
+
+async def wake(
+    tx: Transaction,
+    issue: Row,
+    agent_id: str,
+    kind: PromptKind,
+    body: str,
+    *,
+    comment_id: str | None = None,
+    sponsor_id: str | None = None,
+) -> Problem | None:
+    """Prompt the agent on a locked issue, or say why not. The caller has checked who may use the agent.
+
+    `sponsor_id` is the member on whose authority it works, if that is not the caller's.
+    """
+    if agent_id == tx.actor_id:
+        return None
+    most = tx.db.clocks.automatic_wakes
+    if (wakes := await sql.count_wake(tx, id=issue["id"])) > most:
+        if wakes == most + 1:
+            tx.emit("issue.needs_person", issue["id"], issue_id=issue["id"], wakes=most)
+        detail = f"Agents were woken {most} times on {issue['key']} without a member's act; a member must step in."
+        return Conflict("needs_person", detail)
+    session = await sql.open_session(tx, issue_id=issue["id"], agent_id=agent_id)
+    await prompts.add(tx, session, kind, body, comment_id=comment_id, sponsor_id=sponsor_id)
+    return None
+
+
+async def start_if_ready(tx: Transaction, issue: Row) -> None:
+    """Give the delegate its assignment, unless the issue is in the backlog, closed, or blocked by another."""
+    if issue["awaiting_start"] and await sql.take_start(tx, id=issue["id"]):
+        text = f"{issue['key']} is now yours. Do what it asks."
+        await wake(tx, issue, issue["delegate_id"], "assignment", text, sponsor_id=issue["sponsor_id"])

@@ -1,0 +1,67 @@
+-- name: holder^
+select id, name, workspace_id, owner_id, shared, home_id, enrolment_id from machines
+where id = :id and lease_hash = :lease_hash;
+
+-- name: open_lease$
+update machines
+set lease_id = gen_random_uuid(), lease_hash = :lease_hash, renewed_at = clock_timestamp(), online = false,
+    draining = false, home_id = :home_id, hostname = :hostname, platform = :platform, version = :version,
+    sandboxed = :sandboxed, labels = :labels, slots = :slots
+where id = :id and token_hash is not null and not (online and home_id <> :home_id)
+returning lease_id;
+
+-- name: take_back_offers!
+update tasks set machine_id = null, offered_until = null
+where id = any (array(select id from tasks where machine_id = :id and status = 'queued' for no key update skip locked));
+
+-- name: renew^
+-- Need not wait for the disk: after a crash of PostgreSQL the clocks start again.
+update machines m set renewed_at = clock_timestamp()
+from machines previous
+where m.id = :id and m.lease_hash = :lease_hash and previous.id = m.id
+returning m.workspace_id, m.name, m.online, m.draining, set_config('synchronous_commit', 'off', true),
+    (select jsonb_agg(jsonb_build_object(
+        'task_id', a.task_id, 'attempt', a.number, 'settled', a.claimed_at < previous.renewed_at,
+        'live', t.attempt = a.number and t.status in ('dispatched', 'running'),
+        'prompted', (select 1 from prompts where session_id = t.session_id and state = 'pending' limit 1) is not null))
+     from attempts a, lateral (select * from tasks where id = a.task_id offset 0) t
+     where a.machine_id = m.id and a.ended_at is null) as attempts,
+    (select jsonb_agg(jsonb_build_object('task_id', id, 'attempt', attempt + 1))
+     from tasks where machine_id = m.id and status = 'queued') as offers;
+
+-- name: come_online!
+update machines set online = true, draining = :draining where id = :id and lease_hash = :lease_hash;
+
+-- name: set_runtimes!
+with found as (
+    select distinct on (kind) * from jsonb_populate_recordset(null::runtimes, :runtimes)
+), gone as (
+    delete from runtimes where machine_id = :id and kind not in (select kind from found)
+)
+insert into runtimes select :id, kind, version, state, detail, models, steerable from found
+on conflict (machine_id, kind) do update
+set (version, state, detail, models, steerable) =
+    (excluded.version, excluded.state, excluded.detail, excluded.models, excluded.steerable);
+
+-- name: close!
+update machines set online = false, lease_id = null, lease_hash = null where id = :id;
+
+-- name: workspaces_with_silent_machines$
+select array(
+    select distinct workspace_id from machine_silences
+    where (online and seconds > :lease::float8) or (can_vanish and seconds > :lease::float8 + :failover::float8));
+
+-- name: expire
+update machines m set online = false
+where online and workspace_id = :workspace_id and renewed_at < now() - make_interval(secs => :lease::float8)
+  and (select seconds from machine_silences where id = m.id) > :lease::float8
+returning id, name;
+
+-- name: vanished$
+select array(select id from machine_silences
+             where workspace_id = :workspace_id and can_vanish and seconds > :lease::float8 + :failover::float8);
+
+-- name: note_uptime!
+update uptime
+set seen_at = now(), since = case when now() - seen_at > make_interval(secs => :gap) then now() else since end
+returning set_config('synchronous_commit', 'off', true);

@@ -1,0 +1,18 @@
+-- How comments look through the API
+-- depends: 0006_session_resources
+
+-- migrate: apply
+create view comment_resources as
+select c.*, json_build_object(
+    'id', c.id, 'issue', (select key from issues where id = c.issue_id), 'parent_id', c.parent_id,
+    'author', (select resource from actor_resources where id = c.author_id),
+    'acting_for', (select resource from actor_resources where id = c.acting_for_id), 'body', c.body,
+    'prompts', array(
+        select json_build_object(
+            'agent', (select resource from actor_resources where id = s.agent_id), 'state', p.state, 'arrives', p.arrives)
+        from prompts p join sessions s on s.id = p.session_id where p.comment_id = c.id order by p.id),
+    'refusals', c.refusals, 'task_id', c.task_id, 'created_at', c.created_at
+) as resource
+from comments c;
+
+-- migrate: rollback

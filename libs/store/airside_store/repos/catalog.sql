@@ -1,0 +1,39 @@
+-- name: page
+select resource, lower(name) as cursor from repo_resources
+where workspace_id = :workspace_id and not removed and lower(name) > coalesce(:cursor, '')
+order by lower(name) limit :limit;
+
+-- name: find^
+select r.*, exists (
+    select from machines m where m.home_id = r.home_id and m.token_hash is not null and not m.shared
+) as on_private_machine
+from repo_resources r
+where workspace_id = :workspace_id and not removed and (lower(name) = lower(:name) or id = :id);
+
+-- name: by_source$
+select id from repos
+where workspace_id = :workspace_id and not removed and (url = :url or (path = :path and home_id = :home_id));
+
+-- name: free_name$
+select candidate
+from generate_series(1, 1000) n, concat(:name::text, '-' || nullif(n, 1)) candidate
+where not exists (select from repos where workspace_id = :workspace_id and not removed and lower(name) = lower(candidate))
+order by n limit 1;
+
+-- name: add$
+insert into repos (workspace_id, name, owner_id, url, path, home_id)
+values (:workspace_id, :name, :member_id, :url, :path, :home_id) returning id;
+
+-- name: update!
+update repos r
+set (name, setup, checks, copy_ignored, checkpoints) =
+    (select name, setup, checks, copy_ignored, checkpoints from jsonb_populate_record(r, :changes))
+where id = :id;
+
+-- name: in_use$
+select exists (select from tasks t join session_repos x using (session_id)
+               where t.workspace_id = :workspace_id and t.live and x.repo_id = :id);
+
+-- name: remove!
+with unlinked as (delete from issue_repos where repo_id = :id)
+update repos set removed = true where id = :id;

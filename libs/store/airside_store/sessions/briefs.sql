@@ -1,0 +1,35 @@
+-- name: facts^
+select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id, s.resume_runtime, a.sealed_secrets,
+    (select name from actors where id = t.sponsor_id) as sponsor,
+    to_jsonb(a) - 'sealed_secrets' || jsonb_build_object('name', (select name from actors where id = a.id)) as agent,
+    (select resource::jsonb from issue_resources where id = s.issue_id) as issue,
+    (select coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
+                'branch', (select name from branches where session_id = s.id and repo_id = r.id and name <> ''),
+                'start_from', (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged),
+                'snapshot', coalesce((select snapshot from issues where id = s.issue_id), 0)) order by r.name), '[]')
+     from session_repos x join repos r on r.id = x.repo_id where x.session_id = s.id) as repos,
+    -- The newest that fit. A mention brings only its own thread, and prompts are not said twice.
+    (select coalesce(jsonb_agg(jsonb_build_object(
+                'author', (select name from actors where id = c.author_id),
+                'body', case when bytes <= :most_bytes then body end) order by seq), '[]')
+     from (select c.*, sum(octet_length(c.body) + 100) over (order by c.seq desc) as bytes
+           from comments c
+           where c.issue_id = s.issue_id and c.body <> ''
+             and not exists (select from prompts where comment_id = c.id and task_id = t.id)
+             and (t.trigger <> 'mention' or s.agent_id = (select delegate_id from issues where id = s.issue_id)
+                  or coalesce(c.parent_id, c.id) in (
+                      select coalesce(m.parent_id, m.id) from prompts p join comments m on m.id = p.comment_id
+                      where p.session_id = s.id and p.task_id = t.id))) c
+     where bytes - octet_length(body) - 100 <= :most_bytes) as comments,
+    (select coalesce(jsonb_agg(jsonb_build_object('author', author, 'body', left(body, 6000)) order by created_at), '[]')
+     from ((select 'You' as author, body, created_at from activities
+            where session_id = s.id and type = 'response' order by seq desc limit 20)
+           union all
+           (select (select name from actors where id = author_id), body, created_at from prompts
+            where session_id = s.id and state = 'delivered' and task_id <> t.id order by id desc limit 20)) lines
+    ) as history
+from tasks t
+join sessions s on s.id = t.session_id
+join agents a on a.id = t.agent_id
+join workspaces w on w.id = t.workspace_id
+where t.id = :task_id;

@@ -1,0 +1,1 @@
+"""Tasks, from queued to finished."""

@@ -1,0 +1,44 @@
+"""What a member can do to a task: stop it, retry it, or approve it for their private machine."""
+
+from airside_protocol.problems import Conflict, Forbidden
+from airside_store import queries
+from airside_store.agents import access
+from airside_store.database import Row, Transaction
+from airside_store.sessions import activities
+from airside_store.tasks import cancelling, queue
+
+sql = queries.load(__file__)
+
+
+async def stop(tx: Transaction, task: Row) -> None:
+    """Stopping a task that has ended changes nothing, but for withdrawing the question that it was parked on."""
+    if task["id"] == tx.task_id:
+        raise Conflict("own_task", "An agent cannot stop its own task; it ends when the agent finishes.")
+    if task["live"]:
+        await cancelling.cancel(tx, task, "stopped")
+    elif task["outcome"] == "parked" and await sql.is_latest(tx, id=task["id"]):
+        await activities.close_question(tx, task["session_id"])
+        activities.announce(tx, task, "session.updated")
+
+
+async def retry(tx: Transaction, task: Row) -> str:
+    """Give the task's prompts to a new task, and return its id."""
+    await access.require(tx, task["agent_id"])
+    if await sql.session_is_busy(tx, session_id=task["session_id"]):
+        raise Conflict("task_live", "This session has a task that has not ended; stop it first, or wait.")
+    await sql.prompt_again(tx, id=task["id"], session_id=task["session_id"], issue_id=task["issue_id"])
+    again = await queue.enqueue(tx, task["session_id"], None if task["issue_id"] else task["priority"])
+    if again is None:
+        raise Conflict("nothing_to_retry", "A later task has dealt with this one's prompts; comment to ask for more.")
+    return str(again["id"])
+
+
+async def approve(tx: Transaction, task: Row) -> None:
+    """Consent to the task, and to what has been said to its agent so far, running on the caller's machines."""
+    if not task["live"]:
+        raise Conflict("task_ended", "This task has ended, so it needs no approval.")
+    if not await sql.could_run_it(tx, id=task["id"]):
+        raise Forbidden("not_owner", "Only the owner of the private machine that would run a task can approve it.")
+    await sql.clear(tx, id=task["id"], session_id=task["session_id"])
+    activities.announce(tx, task, "task.approved")
+    tx.dispatch()

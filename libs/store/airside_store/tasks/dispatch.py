@@ -1,0 +1,62 @@
+"""Offering tasks to machines, and their claims."""
+
+from airside_protocol import subjects
+from airside_protocol.briefs import AskPrompts, Brief, Claim, Prompts
+from airside_protocol.leases import Order
+from airside_protocol.problems import Conflict
+from airside_protocol.wire import AttemptId
+from airside_store import queries
+from airside_store.database import Database, Row
+from airside_store.paging import as_id
+from airside_store.sessions import activities, briefs, prompts
+from airside_store.tasks import queue
+
+sql = queries.load(__file__)
+
+OFFERS_PER_TURN = 20
+"""After this many, other workspaces get their turn."""
+
+
+async def offer(db: Database, workspace_id: str) -> int:
+    offers = await sql.offer(db, workspace_id=workspace_id, seconds=db.clocks.offer, most=OFFERS_PER_TURN)
+    for row in offers:
+        order = Order(type="offer", task_id=row["task_id"], attempt=row["attempt"])
+        await db.publish(subjects.orders(row["machine_id"], row["lease_id"]), order.model_dump_json().encode())
+    return len(offers)
+
+
+async def workspaces_with_waiting_tasks(db: Database) -> list[str]:
+    return list(await sql.workspaces_with_waiting_tasks(db))
+
+
+def _is_at_work(task: Row | None, machine: Row, attempt: AttemptId) -> bool:
+    if task is None or task["status"] == "queued":
+        return False
+    return bool(task["machine_id"] == machine["id"] and task["attempt"] == attempt.attempt)
+
+
+async def claim(db: Database, machine: Row, request: Claim) -> Brief:
+    async with db.system(machine["workspace_id"]).write() as tx:
+        task = await queue.lock(tx, request.task_id)
+        if task is None or task["machine_id"] != machine["id"]:
+            raise Conflict("not_offered", "This task is not offered to this machine.")
+        first = await sql.claim(tx, id=task["id"], attempt=request.attempt)
+        if not first and not _is_at_work(task, machine, request):
+            raise Conflict("not_offered", "This attempt is not the one that is offered.")
+        brief = await briefs.write(tx, task, machine, request.attempt)
+        await sql.open_attempt(
+            tx, id=task["id"], attempt=request.attempt, machine_id=machine["id"],
+            token_hash=request.token_hash, movable=brief.movable,
+        )  # fmt: skip
+        if first:
+            activities.announce(tx, task, "task.dispatched")
+    return brief
+
+
+async def pending_prompts(db: Database, machine: Row, request: AskPrompts) -> Prompts:
+    system = db.system(machine["workspace_id"])
+    task = await sql.state(system, id=as_id(request.task_id))
+    if not _is_at_work(task, machine, request):
+        return Prompts(pending=[])
+    pending = await prompts.for_task(system, task, machine, with_delivered=False)
+    return Prompts(pending=pending, awaiting_answer=task["question_seq"] is not None)
