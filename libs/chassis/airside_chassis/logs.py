@@ -1,9 +1,21 @@
 """Structured logs: JSON lines, or plain text on a terminal."""
 
+import contextlib
 import logging
 import sys
 
 import structlog
+
+
+class _Stderr:
+    """A full disk or a closed terminal must not fail the work that was being logged."""
+
+    def msg(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            sys.stderr.write(message + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
 
 
 def configure_logs(level: str = "info") -> None:
@@ -22,7 +34,7 @@ def configure_logs(level: str = "info") -> None:
     structlog.configure(
         processors=[*shared, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler()

@@ -1,1 +1,6 @@
-"""A typed client for the REST API."""
+"""A typed client for Airside's REST API."""
+
+from airside_client.client import Client
+from airside_protocol.problems import Problem
+
+__all__ = ["Client", "Problem"]

@@ -17,7 +17,9 @@ def _unknown() -> Unauthenticated:
     return Unauthenticated("invalid_token", "The token is unknown, expired or revoked; sign in again.")
 
 
-async def issue(db: Database, user_id: str, kind: Kind, name: str = "", seconds: float | None = None) -> tuple[str, Row]:
+async def issue(
+    db: Database, user_id: str, kind: Kind, name: str = "", seconds: float | None = None
+) -> tuple[str, Row]:
     token = new_token("air_")
     return token, await sql.issue(db, hash=digest(token), kind=kind, user_id=user_id, name=name, seconds=seconds)
 

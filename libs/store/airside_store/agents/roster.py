@@ -41,7 +41,9 @@ async def lock_to_change(tx: Transaction, agent_id: str, *, only_archiving: bool
         if not tx.is_admin:
             raise Forbidden("not_owner", "Only an agent's owner or an admin can change it.")
         if agent["owner_has_private_machine"] and not only_archiving:
-            raise Forbidden("not_owner", "This agent can run on its owner's private machine, so only they can change it.")
+            raise Forbidden(
+                "not_owner", "This agent can run on its owner's private machine, so only they can change it."
+            )
     return agent
 
 

@@ -57,7 +57,9 @@ async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_o
 def _addressees(tx: Transaction, issue: Row, mentioned: list[Row], thread: Row | None) -> dict[str, PromptKind]:
     """Those mentioned. With no mention, a member's comment is for the delegate, and for the agent it replies to."""
     if mentioned:
-        return {actor["id"]: "mention" for actor in mentioned if actor["type"] == "agent" and actor["id"] != tx.actor_id}
+        return {
+            actor["id"]: "mention" for actor in mentioned if actor["type"] == "agent" and actor["id"] != tx.actor_id
+        }
     if tx.type == "agent" or tx.member_id is None or issue["category"] in ("backlog", "done", "cancelled"):
         return {}
     listeners = [None if issue["awaiting_start"] else issue["delegate_id"], thread and thread["mentioned_agent_id"]]

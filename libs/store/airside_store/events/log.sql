@@ -5,22 +5,23 @@ select sequence_events(:most);
 select head, pruned from event_log;
 
 -- name: read
-select e.position, e.type, e.private_to, e.subject_id, e.issue_id, json_build_object(
+select e.position, e.type, e.private_to, e.issue_id, s.session_id, json_build_object(
     'cursor', e.position::text, 'type', e.type, 'at', e.at,
     'actor', (select resource from actor_resources where id = e.actor_id),
     'issue_key', (select key from issues where id = e.issue_id), 'subject_id', e.subject_id, 'data', e.data,
     'issue', case when e.type like 'issue.%' then (select resource from issue_resources where id = e.issue_id) end,
     'comment', case when e.type like 'comment.%' then (select resource from comment_resources where id = e.subject_id) end,
     'task', case when e.type like 'task.%' then (select resource from task_resources where id = e.subject_id) end,
-    'session', case when e.type like 'session.%' then (select resource from session_resources where id = e.subject_id)
-                    when e.type like 'task.%' then (select resource from session_resources
-                                                    where id = (select session_id from tasks where id = e.subject_id)) end,
+    'session', case when e.type <> 'activity.created' then (select resource from session_resources where id = s.session_id) end,
     'activities', case when e.type = 'activity.created' then array_to_json(array(
         select resource from activity_resources
         where session_id = e.subject_id and seq between (e.data ->> 'first')::int and (e.data ->> 'last')::int
         order by seq)) end
 ) as resource
-from events e
+from events e, lateral (
+    select case when e.type like 'task.%' then (select session_id from tasks where id = e.subject_id)
+                when e.type like 'session.%' or e.type = 'activity.created' then e.subject_id end as session_id
+    offset 0) s
 where e.workspace_id = :workspace_id and e.position > :after
 order by e.position limit :limit;
 

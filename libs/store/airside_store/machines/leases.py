@@ -33,12 +33,16 @@ async def open_lease(db: Database, machine_id: str, hello: Hello) -> Welcome:
     async with db.system(machine["workspace_id"]).write() as tx:
         lease_id = await sql.open_lease(tx, id=machine_id, lease_hash=digest(secret), **facts)
         if lease_id is None:
-            detail = f"Another daemon is online as {machine['name']}; give each its own token with `airside machine add`."
+            detail = (
+                f"Another daemon is online as {machine['name']}; give each its own token with `airside machine add`."
+            )
             raise Conflict("machine_in_use", detail)
         await sql.take_back_offers(tx, id=machine_id)
         tx.dispatch()
     clocks = db.clocks
-    return Welcome(lease_id=lease_id, secret=secret, heartbeat_seconds=clocks.heartbeat, failover_seconds=clocks.failover)
+    return Welcome(
+        lease_id=lease_id, secret=secret, heartbeat_seconds=clocks.heartbeat, failover_seconds=clocks.failover
+    )
 
 
 async def renew(db: Database, machine_id: str, heartbeat: Heartbeat) -> Renewed:

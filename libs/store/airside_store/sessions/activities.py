@@ -39,6 +39,8 @@ async def page(
 ) -> str:
     """Oldest first. With `before`, the newest page below it, and the cursor leads further back."""
     if before is None:
-        return window.page(await sql.after(caller, session_id=session_id, after=after, task_id=task_id, **window.arguments))
+        return window.page(
+            await sql.after(caller, session_id=session_id, after=after, task_id=task_id, **window.arguments)
+        )
     rows = await sql.before(caller, session_id=session_id, before=before, **window.arguments)
     return window.page(rows, reverse=True)

@@ -75,7 +75,9 @@ async def for_task(caller: Caller, task: Row, machine: Row, *, with_delivered: b
 
 def _prompt(row: Row) -> Prompt:
     body, heading = row["body"], _HEADINGS.get(row["kind"])
-    prompt = Prompt(id=row["id"], kind=row["kind"], text=f"{heading.format(row['author'])}\n\n{body}" if heading else body)
+    prompt = Prompt(
+        id=row["id"], kind=row["kind"], text=f"{heading.format(row['author'])}\n\n{body}" if heading else body
+    )
     if row["question_seq"]:
         prompt.question, prompt.answer = row["key"], body
         prompt.text = f"You asked: {row['question']}\n\n{prompt.text}"

@@ -23,7 +23,9 @@ async def say(tx: Transaction, session: Row, message: Message) -> None:
     await access.require(tx, session["agent_id"])
     if session["issue_id"] is None:
         await prompts.add(tx, session, "chat", body)
-    elif problem := await waking.wake(tx, await issues.lock_by_id(tx, session["issue_id"]), session["agent_id"], "comment", body):
+    elif problem := await waking.wake(
+        tx, await issues.lock_by_id(tx, session["issue_id"]), session["agent_id"], "comment", body
+    ):
         raise problem
 
 

@@ -65,7 +65,9 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
         case reports.Plan() if latest:
             await set_plan(tx, task, report.steps)
         case reports.Prepared() if latest:
-            await sql.prepared(tx, **key, machine_id=machine["id"], home_id=machine["home_id"], worktree=report.worktree)
+            await sql.prepared(
+                tx, **key, machine_id=machine["id"], home_id=machine["home_id"], worktree=report.worktree
+            )
             activities.announce(tx, task, "session.updated")
         case reports.Resumable() if latest:
             await sql.set_resume_id(tx, **key, resume_id=report.resume_id)

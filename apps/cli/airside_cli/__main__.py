@@ -1,0 +1,3 @@
+from airside_cli.main import main
+
+main()

@@ -1,0 +1,66 @@
+"""Add, share and revoke the machines that run agents."""
+
+from cyclopts import App
+
+from airside_cli import output, signin
+from airside_cli.output import Flag, Json
+from airside_client.transport import segment
+
+command = App(name="machine", help=__doc__)
+
+
+@command.command
+def add(name: str, /, *, shared: Flag = False, enrolment: Flag = False, json: Json = False) -> None:
+    """Add a machine, and print the token for its daemon.
+
+    Args:
+        shared: Let every member's work run on it without your approval.
+        enrolment: Make a token that any number of daemons can use. Each is a machine for as long as it runs.
+    """
+    client = signin.connect()
+    added = client.post("enrolments" if enrolment else "machines", {"name": name, "shared": shared})
+    line = f"airside daemon run --url {client.url} --token {added['token']}"
+    output.result(added, json, f"Run this on {name}. The token is not shown again.\n\n  {line}")
+
+
+@command.command(name="list")
+def list_machines(*, enrolment: Flag = False, json: Json = False) -> None:
+    """List the machines.
+
+    Args:
+        enrolment: List the enrolment tokens instead.
+    """
+    client = signin.connect()
+    if enrolment:
+        output.table(client.each("enrolments"), json, ("name", "owner", "shared"), "No enrolment tokens.")
+        return
+    columns: dict[str, output.Column] = {name: name for name in ("name", "online", "owner", "shared", "labels")}
+    columns |= {"busy": lambda m: f"{m['busy']}/{m['slots']}", "runtimes": lambda m: [r["kind"] for r in m["runtimes"]]}
+    output.table(client.machines.each(), json, columns, "No machines yet; run `airside machine add NAME`.")
+
+
+@command.command
+def share(name: str, /, *, json: Json = False) -> None:
+    """Let every member's agents and work run on your machine."""
+    machine = signin.connect().machines.edit(name, {"shared": True})
+    output.result(machine, json, f"{machine['name']} is shared with the workspace.")
+
+
+@command.command
+def unshare(name: str, /, *, json: Json = False) -> None:
+    """Make your machine private again."""
+    machine = signin.connect().machines.edit(name, {"shared": False})
+    output.result(machine, json, f"{machine['name']} is private.")
+
+
+@command.command
+def revoke(name: str, /, *, enrolment: Flag = False, json: Json = False) -> None:
+    """Cut a machine off at once. Its tasks go elsewhere if they can.
+
+    Args:
+        enrolment: Revoke an enrolment token instead, with all of its machines.
+    """
+    client = signin.connect()
+    revoked = {"name": name} if enrolment else client.machines.get(name)
+    client.delete(f"{'enrolments' if enrolment else 'machines'}/{segment(name)}")
+    output.result(revoked, json, f"Revoked {revoked['name']}.")

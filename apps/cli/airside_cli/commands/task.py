@@ -1,0 +1,125 @@
+"""List, follow, stop and retry tasks."""
+
+import signal
+from typing import Any
+
+from cyclopts import App
+
+from airside_cli import following, output, signin
+from airside_cli.output import Flag, Json
+from airside_client import Problem
+
+command = App(name="task", help=__doc__)
+
+
+def _usage(task: Any) -> str:
+    used = task["usage"]
+    return f"{used['input_tokens']} tokens in, {used['output_tokens']} out, cost {output.dollars(used['cost_ticks'])}"
+
+
+def _failure(task: Any) -> str | None:
+    return task["failure"] and "{code}: {message} {next_step}".format(**task["failure"])
+
+
+def _show(task: Any, json: bool) -> None:
+    names = ("id", "issue", "agent", "trigger", "status", "outcome", "attempt", "machine", "waiting_for", "branch")
+    fields: dict[str, output.Column] = {name.replace("_", " "): name for name in names}
+    output.details(task, json, fields | {"session": "session_id", "usage": _usage, "failure": _failure})
+
+
+@command.command(name="list")
+def list_tasks(*, issue: str | None = None, live: Flag = False, json: Json = False) -> None:
+    """List tasks: an issue's in order, or the workspace's newest first.
+
+    Args:
+        live: Only those that are queued or at work.
+    """
+    columns: dict[str, output.Column] = {
+        "id": lambda task: task["id"][:8],
+        **{name: name for name in ("issue", "agent", "status")},
+        "note": lambda task: (
+            f"waiting for {task['waiting_for']}" if task["waiting_for"] else _failure(task) or task["branch"]
+        ),
+    }
+    tasks = signin.connect().tasks.each(issue=issue, live=live)
+    output.table(tasks, json, columns, 'No tasks; start one with `airside run "TEXT"`.')
+
+
+@command.command
+def show(id: str, /, *, json: Json = False) -> None:
+    """Show a task. The first 8 characters of its id are enough."""
+    _show(signin.connect().tasks.get(id), json)
+
+
+@command.command
+def logs(id: str, /, *, follow: Flag = False, raw: Flag = False, given: Flag = False, json: Json = False) -> None:
+    """Show a task's activities.
+
+    Args:
+        follow: Keep showing them until the task ends.
+        raw: Show the CLI's own output instead.
+        given: Show exactly what the agent was given instead.
+    """
+    client = signin.connect()
+    task = client.tasks.get(id)
+    if raw or given:
+        rows = client.all(f"tasks/{task['id']}/{'raw-output' if raw else 'attempts'}")
+        parts = [row["text"] if raw else f"--- attempt {row['number']}\n{row['given']}\n" for row in rows]
+        output.result(rows, json, "".join(parts))
+    elif follow and not json:
+        following.show_live(client, task)
+    else:
+        if follow:
+            client.tasks.wait(task["id"])
+        activities = client.sessions.activities(task["session_id"], task=task["id"])
+        if json:
+            output.as_json(list(activities))
+            return
+        transcript = following.Transcript()
+        for activity in activities:
+            transcript.show(activity)
+
+
+@command.command
+def wait(id: str, /, *, timeout: float | None = None, json: Json = False) -> int:
+    """Wait until a task ends. Exits with 0 only if it completed.
+
+    Args:
+        timeout: Give up after this many seconds.
+    """
+
+    def give_up(*_: object) -> None:
+        raise Problem("timeout", f"The task has not ended after {timeout:g} seconds; it goes on.")
+
+    client = signin.connect()
+    task = client.tasks.get(id)
+    if not task["saved"]:
+        if timeout is not None:
+            signal.signal(signal.SIGALRM, give_up)
+            signal.setitimer(signal.ITIMER_REAL, min(max(timeout, 0.001), 1e8))
+        task = client.tasks.wait(id)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    _show(task, json)
+    return following.exit_status(task)
+
+
+@command.command
+def stop(id: str, /, *, json: Json = False) -> None:
+    """Stop a task at once. Its work so far is saved on its branch."""
+    task = signin.connect().tasks.stop(id)
+    output.result(
+        task, json, "Stopped." if task["outcome"] == "stopped" else f"The task had already ended: {task['outcome']}."
+    )
+
+
+@command.command
+def retry(id: str, /, *, json: Json = False) -> None:
+    """Give an ended task's prompts to a new task, which continues from the saved work."""
+    task = signin.connect().tasks.retry(id)
+    output.result(task, json, f"Queued task {task['id'][:8]}.")
+
+
+@command.command
+def approve(id: str, /, *, json: Json = False) -> None:
+    """Let another member's task run on your private machine."""
+    output.result(signin.connect().tasks.approve(id), json, "Approved.")

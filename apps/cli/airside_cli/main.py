@@ -1,0 +1,58 @@
+"""Finds the commands, and turns every error into one sentence."""
+
+import os
+import sys
+from pathlib import Path
+
+from cyclopts import App, CycloptsError, Parameter
+
+from airside_cli import output
+from airside_protocol.problems import Problem
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("airside")
+
+
+def build() -> App:
+    """A command's module is imported only when it is called, which keeps start-up quick."""
+    app = App(
+        name="airside",
+        help="An issue board for teams of people and coding agents. Start with `airside up`.",
+        version=_version,
+        help_formatter="plain",
+        help_format="plaintext",
+        default_parameter=Parameter(negative_iterable=(), negative_none=()),
+        result_action="return_value",
+    )
+    for module in sorted(Path(__file__).with_name("commands").glob("[!_]*.py")):
+        with module.open(encoding="utf-8") as source:
+            summary = source.readline().strip().strip('"')
+        app.command(f"airside_cli.commands.{module.stem}:command", name=module.stem.replace("_", "-"), help=summary)
+    return app
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if words[:1] == ["--json"]:
+        words = [*words[1:], "--json"]
+    try:
+        status = build()(words, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        output.note(f"{' '.join(str(error).split())} See --help.")
+        status = 2
+    except Problem as problem:
+        output.note(problem.detail)
+        status = 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    except OSError as error:
+        output.note(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        status = 1
+    except KeyboardInterrupt:
+        status = 130
+    sys.exit(status if isinstance(status, int) else 0)

@@ -1,0 +1,146 @@
+"""One process's connections and background work, shared by the services that run in it."""
+
+import asyncio
+import contextlib
+import functools
+import gc
+import signal
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any
+
+import nats.errors
+import stamina
+import structlog
+from faststream.nats import NatsBroker
+from nats.aio.msg import Msg
+
+from airside_chassis.duties import Duty, Work
+from airside_chassis.settings import Settings
+from airside_protocol import subjects
+from airside_store.database import UNAVAILABLE, Database, open_pool
+from airside_store.events import log as events
+from airside_store.migrate import migrate, pending_migrations
+from airside_store.vault import Vault
+
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
+
+log = structlog.get_logger()
+
+
+class Service:
+    """Each service has an `async def setup(service)` that registers its work here."""
+
+    def __init__(self, settings: Settings, db: Database, broker: NatsBroker) -> None:
+        self.settings, self.db, self.broker = settings, db, broker
+        self.nats = broker.connection
+        self.stopping = asyncio.Event()
+        self.serves_http = False
+        self._background: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self._draining: list[Callable[[], Coroutine[Any, Any, None]]] = []
+
+    @functools.cached_property
+    def redis(self) -> "Redis":
+        """Holds only what may be lost, so a caller carries on when it raises `RedisError`."""
+        from redis.asyncio import Redis  # not on the path to being ready
+        from redis.asyncio.retry import Retry
+        from redis.backoff import NoBackoff
+
+        url = self.settings.redis_url.get_secret_value()
+        return Redis.from_url(url, socket_timeout=0.5, socket_connect_timeout=0.5, retry=Retry(NoBackoff(), 1))
+
+    def spawn(self, run: Callable[[], Coroutine[Any, Any, None]], *, drains: bool = False) -> None:
+        """At shutdown it is cancelled, or, if it `drains`, left to end by itself once `stopping` is set."""
+        (self._draining if drains else self._background).append(run)
+
+    async def on(self, subject: str, hear: Callable[[bytes], None], queue: str = "") -> None:
+        async def callback(message: Msg) -> None:
+            hear(message.data)
+
+        await self.nats.subscribe(subject, queue=queue, cb=callback)
+
+    async def duty(self, name: str, work: Work, *, every: float, on: str | None = None, rest: float = 0) -> Duty:
+        """Run `work` on a timer, and in one replica for each message on the subject `on`."""
+        duty = Duty(name, work, every, rest)
+        if on:
+            await self.on(on, lambda _: duty.wake(), queue=name)
+        self.spawn(duty.run)
+        return duty
+
+    async def consume(self, name: str, types: Sequence[str], handler: events.Handler) -> None:
+        """Hand each event whose type is like one of `types` (SQL patterns) to the handler, once and in order."""
+        await events.register(self.db, name)
+        work = functools.partial(events.consume, self.db, name, types, handler)
+        await self.duty(name, work, every=5 * self.db.clocks.sweep, on=subjects.EVENTS, rest=0.1)
+
+    async def is_ready(self) -> bool:
+        with contextlib.suppress(*UNAVAILABLE):
+            async with asyncio.timeout(2):
+                await self.db.connection.execute("select")
+            return self.nats.is_connected and not self.stopping.is_set()
+        return False
+
+    async def run(self) -> None:
+        await self.broker.start()
+        async with asyncio.TaskGroup() as group:
+            background = [group.create_task(run()) for run in self._background]
+            draining = [group.create_task(run()) for run in self._draining]
+            await self.stopping.wait()
+            await asyncio.gather(*draining)
+            with contextlib.suppress(nats.errors.Error, TimeoutError):
+                await asyncio.wait_for(self.broker.stop(), 10)
+            for task in background:
+                task.cancel()
+
+
+async def _note_nats_error(error: Exception) -> None:
+    log.warning("nats", reason=repr(error))
+
+
+async def _open_database(settings: Settings, broker: NatsBroker, migrating: bool) -> Database:
+    """Waits for PostgreSQL, and for the migrations, since everything may be starting at once."""
+
+    async def publish(subject: str, payload: bytes) -> None:
+        with contextlib.suppress(nats.errors.Error):
+            await broker.connection.publish(subject, payload)
+
+    url = settings.database_url.get_secret_value()
+    async for attempt in stamina.retry_context(UNAVAILABLE, attempts=None, timeout=120, wait_max=1, wait_jitter=0.05):
+        with attempt:
+            if migrating:
+                await migrate(url)
+            pool = await open_pool(url, settings.database_connections)
+    async with pool.acquire() as connection:
+        while await pending_migrations(connection):
+            log.warning("waiting for `airside migrate`")
+            await asyncio.sleep(1)
+    return Database(pool, publish, Vault(settings.secret_key.get_secret_value()), settings.clocks)
+
+
+async def serve(settings: Settings, setups: Sequence[Callable[[Service], Awaitable[None]]], migrating: bool) -> None:
+    """Run until SIGTERM or SIGINT."""
+    broker = NatsBroker(
+        settings.nats_url.get_secret_value().split(","),
+        max_reconnect_attempts=-1,
+        reconnect_time_wait=0.2,  # type: ignore[arg-type]
+        ping_interval=10,
+        error_cb=_note_nats_error,
+        logger=None,
+        apply_types=False,
+    )
+    db, _ = await asyncio.gather(_open_database(settings, broker, migrating), broker.connect())
+    service = Service(settings, db, broker)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, service.stopping.set)
+    for setup in setups:
+        await setup(service)
+    if not service.serves_http:
+        from airside_chassis.http import serve_health
+
+        serve_health(service)
+    gc.freeze()  # so that no collection ever walks the modules and routes again
+    gc.enable()
+    try:
+        await service.run()
+    finally:
+        db.connection.terminate()

@@ -1,0 +1,46 @@
+"""The FastAPI application. Every module in `routes/` adds its `router`, and may have a `start(service, app)`."""
+
+import importlib
+import pkgutil
+from importlib.metadata import version
+from types import ModuleType
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+
+from airside_api import problems, routes, web_app
+from airside_api.routing import API
+from airside_protocol.resources.base import ProblemDetails
+
+
+def route_modules() -> list[ModuleType]:
+    return [
+        importlib.import_module(found.name) for found in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
+    ]
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["schemas"]["ProblemDetails"] = TypeAdapter(ProblemDetails).json_schema()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"token": []}]
+        return document
+
+
+def create_app() -> FastAPI:
+    app = _App(
+        title="Airside",
+        version=version("airside"),
+        openapi_url=f"{API}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+    )
+    problems.install(app)
+    for module in route_modules():
+        app.router.routes += module.router.routes
+    web_app.mount(app)
+    return app

@@ -1,0 +1,63 @@
+"""Sessions."""
+
+from uuid import UUID
+
+from fastapi import Response
+
+from airside_api.callers import Colleague, Member
+from airside_api.routing import Paging, make_router, reply
+from airside_protocol.resources.base import Page
+from airside_protocol.resources.sessions import Activity, Message, Prompt, Session
+from airside_store.issues import records as issues
+from airside_store.sessions import activities, records, talking
+
+router = make_router("sessions")
+
+
+@router.get("/sessions", response_model=Page[Session])
+async def list_sessions(caller: Colleague, window: Paging, issue: str | None = None, live: bool = False) -> Response:
+    return reply(await records.page(caller, window, issue and (await issues.find(caller, issue))["id"], live))
+
+
+@router.get("/sessions/{id}", response_model=Session)
+async def show_session(caller: Colleague, id: str) -> Response:
+    return reply(await records.show(caller, (await records.find(caller, id))["id"]))
+
+
+@router.get("/sessions/{id}/activities", response_model=Page[Activity])
+async def list_activities(
+    caller: Colleague, id: str, window: Paging, after: int = 0, before: int | None = None, task: UUID | None = None
+) -> Response:
+    """`seq` counts from 1 with no gaps. With `before`, the newest page below it."""
+    session = await records.find(caller, id)
+    return reply(await activities.page(caller, session["id"], window, after, before, task and str(task)))
+
+
+@router.get("/sessions/{id}/prompts", response_model=Page[Prompt])
+async def list_prompts(caller: Colleague, id: str, window: Paging) -> Response:
+    return reply(await records.prompts(caller, (await records.find(caller, id))["id"], window))
+
+
+@router.post("/sessions/{id}/prompts", status_code=201, response_model=Session)
+async def prompt_session(caller: Member, id: str, body: Message) -> Response:
+    """Steer the agent, or answer its open question. An approval is answered with `allow`; anything else denies."""
+    async with caller.write() as tx:
+        session = await records.lock(tx, await records.find(tx, id))
+        await talking.say(tx, session, body)
+        return reply(await records.show(tx, session["id"]), 201)
+
+
+@router.post("/sessions/{id}/takeover", response_model=Session)
+async def take_over_session(caller: Member, id: str) -> Response:
+    async with caller.write() as tx:
+        session = await records.lock(tx, await records.find(tx, id))
+        await talking.take_over(tx, session)
+        return reply(await records.show(tx, session["id"]))
+
+
+@router.delete("/sessions/{id}/takeover", response_model=Session)
+async def hand_back_session(caller: Member, id: str) -> Response:
+    async with caller.write() as tx:
+        session = await records.lock(tx, await records.find(tx, id))
+        await talking.hand_back(tx, session)
+        return reply(await records.show(tx, session["id"]))

@@ -1,0 +1,90 @@
+"""Answers daemons' requests. Each verb has its own workers, so a flood of reports never delays a heartbeat."""
+
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+import structlog
+from faststream.message import StreamMessage
+from nats.aio.msg import Msg
+from pydantic import ValidationError
+
+from airside_chassis.service import Service
+from airside_protocol import subjects
+from airside_protocol.briefs import AskPrompts, Claim
+from airside_protocol.leases import Goodbye, Heartbeat, Hello
+from airside_protocol.problems import Problem
+from airside_protocol.reports import Batch
+from airside_protocol.wire import REFUSAL_HEADER, LeasedRequest, Message, Refusal
+from airside_store import constraints
+from airside_store.database import UNAVAILABLE, Database, Row
+from airside_store.machines import leases
+from airside_store.tasks import dispatch, reports
+
+log = structlog.get_logger()
+
+Handler = Callable[[Database, str, Any], Awaitable[Message | None]]
+
+_WORKERS = 4
+_ESCAPED_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
+
+
+def subscribe(service: Service, subject: str, handle: Callable[[Msg], Awaitable[None]]) -> None:
+    async def raw(message: StreamMessage[Msg]) -> Msg:
+        return message.raw_message
+
+    async def handler(message: Msg) -> None:
+        await handle(message)
+
+    service.broker.subscriber(subject, queue="scheduler", decoder=raw, no_reply=True, max_workers=_WORKERS)(handler)
+
+
+def _leased(work: Callable[[Database, Row, Any], Awaitable[Message | None]]) -> Handler:
+    async def handler(db: Database, machine_id: str, request: LeasedRequest) -> Message | None:
+        return await work(db, await leases.holder(db, machine_id, request.secret), request)
+
+    return handler
+
+
+_VERBS: dict[subjects.Verb, tuple[type[Message], Handler]] = {
+    "hello": (Hello, leases.open_lease),
+    "heartbeat": (Heartbeat, leases.renew),
+    "goodbye": (Goodbye, _leased(lambda db, machine, _: leases.close(db, machine))),
+    "claim": (Claim, _leased(dispatch.claim)),
+    "prompts": (AskPrompts, _leased(dispatch.pending_prompts)),
+    "report": (Batch, _leased(reports.store)),
+}
+
+
+def listen(service: Service) -> None:
+    for verb in _VERBS:
+        subscribe(service, subjects.request("*", verb), partial(_answer, service, verb))
+
+
+async def _answer(service: Service, verb: subjects.Verb, message: Msg) -> None:
+    machine_id = message.subject.split(".")[1]
+    # NATS lets a sender name any reply subject, so answering elsewhere would let a machine speak in our name.
+    if not message.reply.startswith(subjects.inbox(machine_id) + "."):
+        return
+    reply = await _decide(service.db, verb, machine_id, message.data)
+    headers = {REFUSAL_HEADER: reply.code} if isinstance(reply, Refusal) else None
+    await service.nats.publish(message.reply, reply.model_dump_json().encode() if reply else b"{}", headers=headers)
+
+
+async def _decide(db: Database, verb: subjects.Verb, machine_id: str, data: bytes) -> Message | None:
+    kind, handler = _VERBS[verb]
+    if rb"\u0000" in data:  # PostgreSQL cannot store it
+        data = _ESCAPED_NUL.sub(rb"\1\\ufffd", data)
+    try:
+        return await handler(db, machine_id, kind.model_validate_json(data))
+    except Problem as problem:
+        return Refusal(code=problem.code, message=problem.detail)
+    except (ValidationError, *constraints.REFUSALS) as error:
+        log.warning("request refused", verb=verb, machine_id=machine_id, reason=type(error).__name__)
+        return Refusal(code="invalid", message=f"The server cannot accept this {verb} request.")
+    except UNAVAILABLE as error:
+        log.warning("request postponed", verb=verb, machine_id=machine_id, reason=repr(error))
+    except Exception:
+        log.exception("request failed", verb=verb, machine_id=machine_id)
+    return Refusal(code="unavailable", message="The server cannot do this now; try again.")
