@@ -1,5 +1,6 @@
 """Turning options into request bodies."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Any
@@ -31,9 +32,8 @@ def pairs(values: list[str] | None, option: str) -> dict[str, str]:
 
 def read_text(path: Path) -> str:
     """A UTF-8 file, or standard input for `-`."""
-    source = sys.stdin.fileno() if str(path) == "-" else path
     try:
-        with open(source, encoding="utf-8-sig") as file:
+        with io.TextIOWrapper(sys.stdin.buffer if str(path) == "-" else path.open("rb"), "utf-8-sig") as file:
             text = file.read(limits.BODY_BYTES + 1)
     except UnicodeDecodeError:
         raise Problem("not_utf8", f"{path} is not UTF-8 text; save it as UTF-8.") from None

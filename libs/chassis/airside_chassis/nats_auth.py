@@ -1,4 +1,4 @@
-"""NATS configuration and auth callout: services sign in with a password, and each machine gets only its own subjects."""
+"""NATS configuration and auth callout: services use a password, and each machine gets only its own subjects."""
 
 import base64
 import binascii

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
+from airside_chassis.home import home
 from airside_cli import output, signin
 from airside_cli.arguments import clearable, given, listed, pairs, text_or_file
 from airside_cli.output import Json
@@ -70,9 +71,9 @@ def _check_kind(client: Client, kind: str) -> None:
     """A machine may have kinds of its own, so any that one offers is known too."""
     if any(runtime["kind"] == kind.lower() for runtime in client.each("runtimes")):
         return
-    from airside_daemon.descriptors import load_descriptors
+    from airside_daemon.descriptors.catalog import load_catalog
 
-    if kind.lower() not in load_descriptors():
+    if kind.lower() not in load_catalog(home()).descriptors:
         raise Problem("unknown_runtime", f"There is no runtime kind '{kind}'; `airside runtime kinds` lists them.")
 
 

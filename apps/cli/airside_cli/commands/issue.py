@@ -12,6 +12,7 @@ from airside_client import Problem
 
 command = App(name="issue", help=__doc__)
 
+Body = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 File = Annotated[Path | None, Parameter(allow_leading_hyphen=True)]
 
 

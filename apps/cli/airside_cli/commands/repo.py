@@ -2,9 +2,11 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from cyclopts import App
 
+from airside_chassis.home import allow_local_repo
 from airside_cli import local_repos, output, signin
 from airside_cli.arguments import clearable, given, listed
 from airside_cli.output import Json
@@ -36,6 +38,8 @@ def add(
     settings = given(name=name, setup=setup, checks=check, copy_ignored=copy_ignored, checkpoints=checkpoints)
     client = signin.connect()
     if re.match(r"\w+://|[\w.-]+@[\w.-]+:", path_or_url):
+        if path_or_url.startswith("file://"):
+            allow_local_repo(Path(unquote(urlsplit(path_or_url).path)).resolve())
         repo = client.repos.create(settings | {"url": path_or_url})
     else:
         repo = local_repos.add(client, Path(path_or_url), **settings)
