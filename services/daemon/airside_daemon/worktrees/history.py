@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from airside_daemon.worktrees import diffs
 from airside_daemon.worktrees.folder import Record
 from airside_daemon.worktrees.git import AIRSIDE_EMAIL, Git, GitFailed, identity
 from airside_daemon.worktrees.snapshots import SNAPSHOT_EMAIL
@@ -77,6 +78,9 @@ class Work:
             return self.record.snapshot
         tree, _ = await combine(self.mirror, self.record.base, fork, self.record.snapshot)
         return await _timeless(self.mirror).commit(tree, [fork], "given")
+
+    async def diff(self, head: str) -> diffs.Diff:
+        return await diffs.diff(self.mirror, await self.given(head), head)
 
     async def applied_to(self, onto: str, commit: str) -> Combined:
         return await combine(self.mirror, await self.given(commit), onto, commit)

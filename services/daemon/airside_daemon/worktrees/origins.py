@@ -74,8 +74,8 @@ class Origin(ABC):
     def __init__(self, repo: RepoBrief) -> None:
         path = mirror_path(repo)
         self.objects = path / "objects"
-        self.large_files = path / "large-files"
-        self.mirror = Git(path, {"GIT_DIR": str(path)}, {"lfs.storage": str(self.large_files)})
+        self.large_files = path / "lfs"
+        self.mirror = Git(path, {"GIT_DIR": str(path)})
 
     def _create_mirror(self, *, sha256: bool) -> None:
         if not (self.mirror.cwd / "HEAD").exists():
@@ -232,9 +232,11 @@ class Remote(Origin):
             if not set(fetched).issuperset(refs.tips.values()):
                 for stale in self.mirror.cwd.glob("refs/fetched/**/*.lock"):  # left by a fetch that was killed
                     stale.unlink()
-                wanted = [f"+{HEADS}*:refs/fetched/heads/*", "+refs/airside/*:refs/fetched/airside/*"]
-                await self._reach(self.git, "fetch", "-q", "--prune", "--no-tags", "origin", *wanted)
+                await self.fetch(f"+{HEADS}*:refs/fetched/heads/*", "+refs/airside/*:refs/fetched/airside/*")
         return refs
+
+    async def fetch(self, *refspecs: str) -> None:
+        await self._reach(self.git, "fetch", "-q", "--prune", "--no-tags", "origin", *refspecs)
 
     async def push(self, *refspecs: str) -> None:
         await self._reach(self.git, "push", "-q", "origin", *refspecs)

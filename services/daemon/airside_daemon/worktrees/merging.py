@@ -1,0 +1,244 @@
+"""Merges or publishes a session's work: the agent's commits alone, never the member's uncommitted files."""
+
+import base64
+import contextlib
+import os
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from airside_daemon.worktrees import large_files
+from airside_daemon.worktrees.folder import Record, SessionFolder, lock
+from airside_daemon.worktrees.git import Git, GitFailed, identity, listed
+from airside_daemon.worktrees.history import Conflicts, Work, combine
+from airside_daemon.worktrees.origins import HEADS, Checkout, Refs, Remote, origin_of
+from airside_protocol.failures import AttemptFailed
+
+
+@dataclass(frozen=True)
+class Credential:
+    """For a remote over HTTP. Only git's environment holds it, outside the sandbox, and only for that remote."""
+
+    username: str
+    token: str = field(repr=False)
+
+    def settings(self, url: str) -> dict[str, str]:
+        basic = base64.b64encode(f"{self.username}:{self.token}".encode()).decode()
+        server = "/".join(url.split("/")[:3])  # Git LFS has its own path there
+        return {f"http.{server}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
+
+
+@dataclass
+class Landing:
+    outcome: Literal["landed", "conflict", "declined", "unreachable"]
+    """`unreachable` is worth another try. After anything but `landed`, nothing has changed."""
+    message: str
+    """A sentence for a member; after a conflict, a prompt for the agent."""
+    branch: str | None = None
+    commit: str | None = None
+    target: str | None = None
+    conflicts: list[str] = field(default_factory=list)
+
+
+def _declined(message: str) -> AttemptFailed:
+    return AttemptFailed("delivery_failed", message)
+
+
+def _refusal(error: AttemptFailed) -> Landing:
+    return Landing("unreachable" if error.code == "repository_unreachable" else "declined", error.message)
+
+
+def _needs_uncommitted_work(paths: list[str]) -> AttemptFailed:
+    return _declined(f"The agent's work builds on uncommitted changes to {listed(paths)}. Commit them, then try again.")
+
+
+@contextlib.asynccontextmanager
+async def _record(session_id: str, repo_id: str) -> AsyncIterator[Record]:
+    folder = SessionFolder(session_id)
+    async with lock(folder.root):
+        record = next((record for record in folder.records() if record.repo.id == repo_id), None)
+        if record is None:
+            raise _declined("This machine has no work of that session.")
+        if record.at_work:
+            raise _declined("The agent is still at work. Wait for its task to end, or stop it.")
+        yield record
+        folder.save(record)
+
+
+def _origin(record: Record, credential: Credential | None) -> Checkout | Remote:
+    if record.repo.url and credential:
+        return Remote(record.repo, record.repo.url, credential.settings(record.repo.url))
+    return origin_of(record.repo)
+
+
+def _head(record: Record, refs: Refs) -> str:
+    """With any commits that a person added to the branch."""
+    return (refs.branch(record.branch) if record.head == record.delivered else None) or record.head
+
+
+async def merge(
+    session_id: str,
+    repo_id: str,
+    *,
+    member: tuple[str, str],
+    squash: bool = False,
+    message: str | None = None,
+    into: str | None = None,
+    reviewed: str | None = None,
+    credential: Credential | None = None,
+) -> Landing:
+    """Merge the session's branch into its target, for a member (name, email) who saw it at the commit `reviewed`."""
+    try:
+        async with _record(session_id, repo_id) as record:
+            origin = _origin(record, credential)
+            async with lock(origin.common_dir if isinstance(origin, Checkout) else origin.url):
+                refs = await origin.look()
+                target, head = into or record.target, _head(record, refs)
+                if not target:
+                    raise _declined("The session started from a detached HEAD. Name the branch to merge into.")
+                if reviewed and reviewed != head:
+                    raise _declined(f"{record.branch} has changed since it was reviewed. Review it again.")
+                if not refs.branch(target) and (refs.head or target != refs.current):
+                    raise _declined(f"{record.repo.name} has no branch named {target}.")
+                tip = refs.branch(target) or record.base
+                signed = origin.mirror.using(None, **identity("AUTHOR", *member), **identity("COMMITTER", *member))
+                commit = await _merged_commit(Work(signed, record, tip), head, squash, message)
+                if commit != tip:
+                    await _advance(origin, refs, record, target, commit)
+            record.merged = head
+            sentence = (
+                f"{record.branch} was merged into {target}." if commit != tip else f"{target} has it all already."
+            )
+            return Landing("landed", sentence, record.branch, commit, target)
+    except Conflicts as conflicts:
+        prompt = (
+            f"Your branch conflicts with `{target}` in {listed(conflicts.paths, 20)}. "
+            f"Run `git merge {target}`, resolve the conflicts and commit."
+        )
+        return Landing("conflict", prompt, record.branch, None, target, conflicts.paths)
+    except AttemptFailed as error:
+        return _refusal(error)
+
+
+async def _merged_commit(work: Work, head: str, squash: bool, message: str | None) -> str:
+    mirror, record, tip = work.mirror, work.record, work.target_tip
+    if await work.is_merged(head):
+        return tip
+    if marked := (await work.diff(head)).with_conflict_markers:
+        raise _declined(f"Conflict markers remain in {listed(marked)}.")
+    tree, conflicts = await work.applied_to(tip, head)
+    if conflicts:
+        moved_on = await mirror.paths("diff-tree", "-r", "--name-only", await work.fork(head), tip)
+        if record.snapshot and not set(conflicts) & set(moved_on):
+            raise _needs_uncommitted_work(conflicts)
+        raise Conflicts(conflicts)
+    if tree == await mirror("rev-parse", f"{tip}^{{tree}}"):
+        return tip
+    if squash:
+        return await mirror.commit(tree, [tip], message or record.subject)
+    if record.snapshot or not await mirror.is_ancestor(record.base, tip):
+        return await work.replay(head, tip)
+    if await mirror.is_ancestor(tip, head):
+        return head
+    return await mirror.commit(tree, [tip, head], message or f"Merge {record.branch}")
+
+
+async def _advance(origin: Checkout | Remote, refs: Refs, record: Record, target: str, commit: str) -> None:
+    if record.large_files:
+        await large_files.send(origin, commit)
+    if isinstance(origin, Checkout) and origin.is_being_rebased(target):
+        raise _declined(f"{target} is being rebased in {origin.path}. Finish that, then merge again.")
+    if isinstance(origin, Checkout) and target in refs.checked_out:
+        await _fast_forward(origin, refs, target, commit, record.base)
+    else:
+        await origin.move(refs, target, commit, {})
+
+
+async def _fast_forward(origin: Checkout, refs: Refs, target: str, commit: str, base: str) -> None:
+    git = Git(refs.checked_out[target])
+    incoming = await origin.mirror.paths("diff-tree", "-r", "--name-only", refs.branch(target) or base, commit)
+    status = await git.paths("status", "--porcelain", "--untracked-files=all", "--no-renames", "--no-branch")
+    if clashes := sorted({entry[3:] for entry in status} & set(incoming)):
+        raise _declined(
+            f"{git.cwd} has uncommitted changes to {listed(clashes)}. Commit or stash them, then merge again."
+        )
+    await origin.send(refs, [commit])
+    if await git("branch", "--show-current") != target:
+        raise _declined(f"{git.cwd} has just left {target}. Merge again.")
+    careful = git.using({f"branch.{target}.mergeOptions": "", "submodule.recurse": "false"})
+    done = await careful.attempt("merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
+    if done.returncode:
+        raise GitFailed(f"{target} could not be fast-forwarded in {git.cwd}", done.stderr)
+
+
+async def publish(
+    session_id: str, repo_id: str, *, url: str | None = None, credential: Credential | None = None
+) -> Landing:
+    """Push the agent's commits, on their clean base, to a branch at `url`: by default, the repository's origin.
+
+    The same work gives the same commits, so publishing again only adds to the branch.
+    """
+    try:
+        async with _record(session_id, repo_id) as record:
+            origin = _origin(record, credential)
+            refs = await origin.look()
+            url = url or os.fsdecode((await origin.git.attempt("config", "remote.origin.url")).stdout).strip()
+            if not url:
+                raise _declined(f"{record.repo.name} has no remote named origin to publish to.")
+            work = Work(origin.mirror, record, refs.branch(record.target) or record.target_tip)
+            head = await _without_snapshot(work, _head(record, refs))
+            remote = Remote(record.repo, url, credential.settings(url) if credential else None)
+            commit = await _push_branch(remote, record, head)
+            record.published = head
+            sentence = f"{record.branch} was pushed to {remote.shown}."
+            return Landing("landed", sentence, record.branch, commit, record.target)
+    except AttemptFailed as error:
+        return _refusal(error)
+
+
+async def _without_snapshot(work: Work, head: str) -> str:
+    fork = await work.fork(head)
+    if work.record.snapshot:
+        try:
+            head = await work.replay(head, fork)
+        except Conflicts as conflicts:
+            try:  # the member may have committed their work since
+                head, fork = await work.replay(head, work.target_tip), work.target_tip
+            except Conflicts:
+                raise _needs_uncommitted_work(conflicts.paths) from None
+    if head == fork:
+        raise _declined("The agent has made no changes to publish.")
+    return head
+
+
+async def _push_branch(remote: Remote, record: Record, head: str) -> str:
+    refs = await remote.list_refs()
+    tip = refs.branch(record.branch)
+    if tip and tip not in (head, record.published):
+        await remote.fetch(HEADS + record.branch)
+        if await remote.mirror.is_ancestor(head, tip):
+            return tip
+        if not await remote.mirror.is_ancestor(tip, head):
+            if not record.published:
+                raise _declined(f"{remote.shown} already has another branch named {record.branch}.")
+            tree, conflicts = await combine(remote.mirror, record.published, tip, head)
+            if conflicts:
+                raise _declined(f"Commits pushed to {record.branch} conflict with the agent's in {listed(conflicts)}.")
+            if head == record.published:
+                return tip
+            head = await remote.mirror.commit(tree, [tip, head], "Merge the agent's latest work")
+    if tip != head:
+        if record.large_files:
+            await large_files.send(remote, head)
+        await remote.move(refs, record.branch, head, {})
+    return head
+
+
+async def mark_merged(session_id: str, repo_id: str) -> None:
+    """Record that a forge merged the branch, so that a follow-up starts a new one even before the member pulls."""
+    folder = SessionFolder(session_id)
+    async with lock(folder.root):
+        for record in folder.records():
+            if record.repo.id == repo_id:
+                record.merged = record.head
+                folder.save(record)

@@ -1,0 +1,112 @@
+import asyncio
+import os
+import subprocess
+import sys
+import uuid
+
+import psutil
+import pytest
+import uvloop
+
+from airside_daemon import processes
+from airside_daemon.sandbox import Sandbox
+from airside_protocol.failures import AttemptFailed
+from tests.worktrees.sessions import Session
+
+
+@pytest.fixture(params=[True, False], ids=["sandboxed", "unconfined"])
+def launcher(request, user_home):
+    session = Session().prepare()
+    return Sandbox(request.param).launcher(session.worktrees, session.brief)
+
+
+def escapee(name):
+    """Leaves its session, its parent and its environment, and holds standard output open."""
+    return f"read go; (env -i setsid sh -c 'echo up; while sleep 1; do :; done' {name} &)"
+
+
+def running(name):
+    return [each for each in psutil.process_iter(["cmdline"]) if (each.info["cmdline"] or [""])[-1] == name]
+
+
+def test_closing_kills_an_escapee_and_nothing_else(launcher):
+    name = uuid.uuid4().hex
+
+    async def scenario():
+        bystander = await processes.spawn(["sleep", "600"], env=os.environ)
+        agent = await launcher.spawn(["sh", "-c", f"{escapee(name)}; sleep 600"])
+        agent.stdin.write(b"go\n")
+        await agent.stdout.readline()
+        assert running(name)
+        await launcher.close()
+        assert not running(name)
+        assert await agent.stdout.read() == b""
+        assert bystander.returncode is None
+        await bystander.kill()
+
+    uvloop.run(scenario())
+
+
+def test_an_exit_is_seen_although_an_escapee_holds_the_pipes(launcher):
+    name = uuid.uuid4().hex
+
+    async def scenario():
+        agent = await launcher.spawn(["sh", "-c", f"{escapee(name)}; read end; exit 7"])
+        agent.stdin.write(b"go\n")
+        await agent.stdout.readline()
+        agent.stdin.close()
+        assert await agent.wait() == 7
+        assert not running(name)
+
+    uvloop.run(scenario())
+
+
+def test_a_missing_program_is_named(launcher):
+    with pytest.raises(AttemptFailed, match="`no-such-cli` was not found"):
+        uvloop.run(launcher.spawn(["no-such-cli"]))
+
+
+def test_a_terminal_carries_keys_size_and_ctrl_c(launcher):
+    async def scenario():
+        script = "trap 'stty size; exit 5' INT; read word </dev/tty; echo got-$word; while sleep 0.1; do :; done"
+        terminal = await launcher.spawn_terminal(["sh", "-c", script])
+        terminal.write(b"hello\n")
+        shown = b""
+        while b"got-hello" not in shown:
+            shown += await terminal.read() or pytest.fail(repr(shown))
+        terminal.resize(40, 100)
+        terminal.write(b"\x03")
+        while chunk := await terminal.read():
+            shown += chunk
+        assert b"40 100" in shown
+        assert await terminal.wait() == 5
+
+    uvloop.run(scenario())
+
+
+DAEMON = """
+import asyncio, os, sys
+from airside_daemon import processes
+
+async def main():
+    agent = await processes.spawn(["sh", "-c", sys.argv[1]], env=os.environ)
+    agent.stdin.write(b"go\\n")
+    print(await agent.stdout.readline(), flush=True)
+    await agent.wait()
+
+asyncio.run(main())
+"""
+
+
+def test_orphans_are_ended_only_once_their_daemon_is_dead(user_home):
+    name = uuid.uuid4().hex
+    with subprocess.Popen(
+        [sys.executable, "-c", DAEMON, f"{escapee(name)}; sleep 600"], stdout=subprocess.PIPE
+    ) as daemon:
+        daemon.stdout.readline()
+        spared = asyncio.run(processes.end_orphans()) == 0
+        daemon.kill()
+    assert spared
+    assert running(name)
+    assert asyncio.run(processes.end_orphans()) >= 2
+    assert not running(name)

@@ -1,0 +1,262 @@
+import asyncio
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from airside_daemon.worktrees import checkpoint, clean_up
+from airside_protocol.wire import AttemptId
+from tests.worktrees.sessions import Session, changed, files, make_remote, sh
+
+
+def on_branch(repository, branch):
+    return sh(repository, f"git ls-tree -r --name-only {branch}").split()
+
+
+def commit_on(checkout, branch, name):
+    sh(checkout, f"git checkout -q {branch}; touch {name}; git add {name}; git commit -qm {name}; git checkout -q main")
+
+
+def test_the_diff_describes_every_kind_of_change(checkout):
+    sh(checkout, "seq 50 >old; echo t >type; git add .; git commit -qm more")
+    script = "echo more >>a.txt; rm b.txt; mv old 'new name'; printf '\\0' >bin; ln -sf a.txt type; seq 200000 >huge"
+    [part] = Session(checkout).task(script).changes
+    found = {file.path: file for file in part.files}
+
+    assert {path: (file.status, file.additions, file.deletions) for path, file in found.items()} == {
+        "a.txt": ("modified", 1, 0),
+        "b.txt": ("deleted", 0, 1),
+        "bin": ("added", 0, 0),
+        "huge": ("added", 200_000, 0),
+        "new name": ("renamed", 0, 0),
+        "type": ("modified", 1, 1),
+    }
+    assert found["a.txt"].patch.endswith("@@ -1 +1,2 @@\n a\n+more\n")
+    assert found["new name"].old_path == "old"
+    assert [path for path, file in found.items() if file.binary] == ["bin"]
+    assert [path for path, file in found.items() if file.truncated] == ["huge"]
+
+
+def test_a_retry_after_a_crash_keeps_edits_untracked_files_and_commits(checkout):
+    session = Session(checkout).prepare()
+    session.run("touch c; git add c; git commit -qm mine; echo edit >>a.txt; touch untracked .git/index.lock")
+    path, left = session.path, files(session.path)
+
+    assert files(session.prepare().path) == left
+    assert session.path == path
+    assert on_branch(checkout, session.branch) == ["a.txt", "b.txt", "c", "untracked"]
+    assert "mine" in sh(checkout, f"git log --format=%s {session.branch}")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git checkout -qb feature; touch x; git add x; git commit -qm x; touch y",
+        "touch x; git add x; git commit -qm x; git checkout -q --detach main; touch y",
+        "touch x; git add x; git commit -qm x; git checkout -q main; touch y",
+        "git pack-refs --all; git gc -q; touch x y",
+    ],
+)
+def test_work_is_delivered_wherever_the_agent_left_head(checkout, script):
+    session = Session(checkout)
+    assert changed(session.task(script)) == ["x", "y"]
+    assert changed(session.task(f'test "$(git branch --show-current)" = {session.branch}; touch z')) == ["x", "y", "z"]
+
+
+def test_a_nested_repository_is_delivered_as_its_files(checkout):
+    assert changed(Session(checkout).task("git init -q app; touch app/main.py")) == ["app/main.py"]
+
+
+def test_when_saving_fails_the_worktree_stays_and_is_named(checkout):
+    session = Session(checkout).prepare()
+    session.run("echo precious >work; rm -rf .git")
+    failure = session.deliver().failure
+    assert failure.code == "delivery_failed"
+    assert str(session.path) in failure.message
+    assert asyncio.run(clean_up(lambda _: False, max_age=0)) == []
+
+    assert "were moved to" in session.prepare().notes
+    assert [path.read_text() for path in session.path.parent.glob("*/work")] == ["precious\n"]
+
+
+def test_conflict_markers_are_not_a_success_but_are_kept(checkout):
+    session = Session(checkout)
+    session.task("echo agent >a.txt")
+    sh(checkout, "echo member >a.txt; git commit -qam member")
+    session.prepare().run("git merge main || true")
+
+    failure = session.deliver().failure
+    assert (failure.code, "a.txt" in failure.message) == ("conflict_markers", True)
+    assert changed(session.task("echo both >a.txt")) == ["a.txt"]
+
+
+def test_a_follow_up_continues_with_a_persons_commits(checkout):
+    session = Session(checkout)
+    session.task("touch one")
+    commit_on(checkout, session.branch, "two")
+    assert changed(session.task("test -e two; touch three")) == ["one", "three", "two"]
+    assert session.branch == "airside/AIR-1-claude"
+
+
+def test_a_checked_out_branch_is_never_moved(checkout):
+    session = Session(checkout)
+    session.task("touch one")
+    tip = sh(checkout, f"git checkout -q {session.branch}; git rev-parse HEAD")
+
+    assert "is checked out" in session.task("touch two").notes[0]
+    assert session.branch == "airside/AIR-1-claude-2"
+    assert sh(checkout, "git rev-parse HEAD; git status --porcelain") == tip
+
+    assert session.task("touch three").notes == []
+    assert on_branch(checkout, "airside/AIR-1-claude-2") == ["a.txt", "b.txt", "one", "three", "two"]
+
+
+def test_commits_added_during_a_task_are_not_overwritten(checkout):
+    session = Session(checkout)
+    session.task("touch one")
+    session.prepare().run("touch two")
+    commit_on(checkout, session.branch, "mine")
+    assert "was changed meanwhile" in session.deliver().notes[0]
+    assert "mine" in on_branch(checkout, "airside/AIR-1-claude")
+    assert "two" in on_branch(checkout, session.branch)
+
+
+@pytest.mark.parametrize(
+    ("existing", "expected"),
+    [("airside/AIR-1-claude", "airside/AIR-1-claude-2"), ("airside", "airside-AIR-1-claude")],
+)
+def test_a_branch_of_the_members_is_never_taken(checkout, existing, expected):
+    sh(checkout, f"git branch {existing}")
+    session = Session(checkout)
+    session.task("touch x")
+    assert session.branch == expected
+    assert on_branch(checkout, existing) == ["a.txt", "b.txt"]
+
+
+@pytest.mark.parametrize(
+    "merging",
+    [
+        "git merge -q --no-ff -m merged $B",
+        "git merge -q --squash $B; git commit -qm squashed",
+        "git merge -q --squash $B; git commit -qm squashed; git branch -D $B; echo later >a.txt; git commit -qam later",
+    ],
+)
+def test_after_a_merge_a_follow_up_starts_a_new_branch_from_the_current_base(checkout, merging):
+    session = Session(checkout)
+    session.task("echo agent >a.txt; git commit -qam one; touch one")
+    sh(checkout, f"B={session.branch}; {merging}")
+
+    assert changed(session.task("touch fix")) == ["fix"]
+    assert "was merged" in session.notes
+    assert session.branch == "airside/AIR-1-claude-2"
+    assert sh(checkout, f"git rev-parse {session.branch}~") == sh(checkout, "git rev-parse main")
+
+
+def test_a_fresh_snapshot_is_taken_only_on_request(checkout):
+    sh(checkout, "echo 1 >wip")
+    session = Session(checkout)
+    session.task("touch one")
+    sh(checkout, "echo 2 >wip")
+    assert session.prepare().run("cat wip") == "1"
+    session.deliver()
+
+    session.repos[0].snapshot += 1
+    assert changed(session.task("grep -q 2 wip; touch two")) == ["one", "two"]
+    assert sh(checkout, f"git show {session.branch}:wip") == "2"
+
+
+def test_a_new_delegate_waits_for_the_old_ones_work_and_starts_from_it(checkout):
+    sh(checkout, "touch wip")
+    old = Session(checkout).prepare()
+    old.run("touch first")
+    new = Session(checkout, agent="codex", start_from=old.branch)
+    with ThreadPoolExecutor() as pool:
+        taking_over = pool.submit(new.task, "test -e first; test -e wip; touch second")
+        old.deliver()
+        assert changed(taking_over.result()) == ["first", "second"]
+    assert "second" not in on_branch(checkout, old.branch)
+
+
+def test_a_fenced_attempt_moves_no_branch(checkout):
+    session = Session(checkout).prepare()
+    session.run("touch late")
+    handover = session.deliver(fenced=AttemptId(task_id="t1", attempt=1))
+    assert handover.deliveries == []
+    assert sh(checkout, "git branch --list 'airside/*'") == ""
+    assert "late" in on_branch(session.worktrees.trees[0].objects.parent, "refs/airside/attempts/t1/1")
+
+
+def test_work_survives_the_members_garbage_collection(checkout):
+    session = Session(checkout).prepare()
+    sh(checkout, "git rm -q b.txt; git commit -q --amend -m other; git reflog expire --expire=now --all")
+    sh(checkout, "git gc -q --prune=now")
+    session.run("git show HEAD:b.txt >c")
+    assert changed(session.deliver()) == ["c"]
+    sh(checkout, "git fsck")
+
+
+def test_a_url_starts_from_the_fresh_default_branch_and_gets_the_branch(checkout):
+    remote = make_remote(checkout)
+    Session(remote.as_uri(), agent="earlier").task("true")
+    sh(checkout, "touch pushed wip; git add pushed; git commit -qm pushed; git push -q origin main")
+    session = Session(remote.as_uri())
+    assert changed(session.task("touch x")) == ["x"]
+    assert on_branch(remote, session.branch) == ["a.txt", "b.txt", "pushed", "x"]
+
+
+def test_a_refused_push_leaves_the_branch_in_the_mirror_and_says_so(checkout):
+    remote = make_remote(checkout)
+    sh(remote, "git config receive.hideRefs refs")
+    session = Session(remote.as_uri())
+    mirror = session.prepare().worktrees.trees[0].objects.parent
+    assert f"fetch it from {mirror}" in session.task("touch x").notes[0]
+    assert "x" in on_branch(mirror, session.branch)
+
+    sh(remote, "git config --unset receive.hideRefs")
+    session.task("true")
+    assert "x" in on_branch(remote, session.branch)
+
+
+def test_a_session_moves_between_machines_by_its_checkpoint(checkout, user_home, monkeypatch):
+    remote = make_remote(checkout)
+    laptop, server = user_home / ".local/share/airside", user_home / "server"
+    shutil.copytree(laptop, server)
+    session = Session(remote.as_uri(), checkpoints=True).prepare()
+    session.run("touch early")
+    asyncio.run(checkpoint(session.id))
+    assert session.run("touch late; git status --porcelain") == "?? early\n?? late"
+
+    monkeypatch.setenv("AIRSIDE_HOME", str(server))
+    assert changed(session.task("touch moved")) == ["early", "moved"]
+    assert "checkpoints" not in sh(remote, "git for-each-ref")
+
+    monkeypatch.setenv("AIRSIDE_HOME", str(laptop))
+    session.deliver(fenced=AttemptId(task_id="t1", attempt=1))
+    assert "late" in on_branch(remote, "refs/airside/attempts/t1/1")
+    assert changed(session.task("touch back")) == ["back", "early", "moved"]
+    assert session.branch == "airside/AIR-1-claude"
+
+
+def test_clean_up_removes_only_idle_worktrees_whose_work_is_on_a_branch(checkout):
+    done, busy, crashed, stashed, edited = (Session(checkout, agent=name) for name in "abcde")
+    for session in (done, busy, edited):
+        session.task("touch x")
+    crashed.prepare().run("touch x")
+    assert "stash" in stashed.task("echo x >>a.txt; git stash -q").notes[0]
+    (edited.path / "by-hand").touch()
+    chat = Session()
+    chat.task("touch notes")
+
+    assert asyncio.run(clean_up(lambda _: False)) == []
+    assert asyncio.run(clean_up(lambda session_id: session_id == busy.id, max_age=0)) == [done.id]
+    assert not done.path.exists()
+    assert changed(done.task("touch y")) == ["x", "y"]
+    assert changed(edited.task("true")) == ["by-hand", "x"]
+
+
+def test_the_quota_removes_the_longest_idle_first(checkout):
+    sh(checkout, "echo '*.o' >.gitignore")
+    older, newer = Session(checkout, agent="a"), Session(checkout, agent="b")
+    for session in (older, newer):
+        session.task("head -c 4000000 /dev/urandom >build.o")
+    assert asyncio.run(clean_up(lambda _: False, quota_bytes=6_000_000)) == [older.id]
