@@ -19,6 +19,8 @@ from airside_protocol.problems import Problem
 STOP_SECONDS = 30
 START_SECONDS = 600  # PostgreSQL may have a log to replay, and the server migrations to run
 LOG_BYTES = 10 * 2**20
+# On SIGTERM, PostgreSQL would wait for every client to leave, and the daemon for every agent to finish.
+_STOP_SIGNALS = {"postgres": signal.SIGINT, "daemon": signal.SIGHUP}
 
 
 def note(message: str) -> None:
@@ -57,8 +59,7 @@ def end_process(name: str, process: psutil.Process, patience: float = STOP_SECON
         return True
 
     with contextlib.suppress(psutil.NoSuchProcess):
-        # On SIGTERM, PostgreSQL would wait for every client to leave.
-        process.send_signal(signal.SIGINT if name == "postgres" else signal.SIGTERM)
+        process.send_signal(_STOP_SIGNALS.get(name, signal.SIGTERM))
         process.resume()
         if not ended(patience):
             for member in [*process.children(recursive=True), process]:

@@ -7,6 +7,7 @@ import pwd
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,9 @@ def _access(data: Path) -> tuple[str, dict[str, Any]]:
     return "/proc/self/cwd", options | {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def _create(programs: Path, password: str) -> None:
+def _create(programs: Path, data: Path, password: str) -> None:
     """Made aside and renamed, so that the data folder is whole or absent."""
-    draft = home() / "postgres.new"
+    draft = data.with_suffix(".new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
     name, options = _access(draft)
@@ -68,34 +69,34 @@ def _create(programs: Path, password: str) -> None:
         rules.write(f"host all all {LOOPBACK}/32 scram-sha-256\n")
         rules.flush()
         os.fsync(rules.fileno())
-    draft.rename(data_folder())
+    draft.rename(data)
 
 
-def _disown_stale_lock() -> None:
+def _disown_stale_lock(data: Path) -> None:
     """After a kill, the pid in the lock file may be a zombie's or a stranger's, and PostgreSQL would not start.
 
     It ignores its parent's pid there, and still checks the rest: that no old process holds its shared memory.
     """
-    with contextlib.suppress(FileNotFoundError), (data_folder() / "postmaster.pid").open("r+") as lock:
+    with contextlib.suppress(FileNotFoundError), (data / "postmaster.pid").open("r+") as lock:
         rest = lock.read().partition("\n")[2]
         lock.seek(0)
         lock.write(f"{os.getpid()}\n{rest}")
         lock.truncate()
 
 
-async def _is_ready(pid: int) -> bool:
+async def _is_ready(data: Path, pid: int) -> bool:
     try:
-        lines = (data_folder() / "postmaster.pid").read_text().splitlines()
+        lines = (data / "postmaster.pid").read_text().splitlines()
     except FileNotFoundError:
         return False
     return len(lines) > 7 and lines[0] == str(pid) and lines[7].strip() == "ready"
 
 
-async def prepare(programs: Path, port: int, password: str) -> Child:
-    if not data_folder().exists():
-        await asyncio.to_thread(_create, programs, password)
-    name, options = _access(data_folder())
+async def prepare(programs: Path, data: Path, port: int, password: str) -> Child:
+    if not data.exists():
+        await asyncio.to_thread(_create, programs, data, password)
+    name, options = _access(data)
     command = [str(programs / "postgres"), "-D", name, "-p", str(port)]
     command += [f"--{setting}={value}" for setting, value in SETTINGS.items()]
     # The processes of a killed PostgreSQL take a moment to notice and leave.
-    return Child("postgres", command, _is_ready, _disown_stale_lock, options, start_attempts=20)
+    return Child("postgres", command, partial(_is_ready, data), partial(_disown_stale_lock, data), options, start_attempts=20)

@@ -70,11 +70,11 @@ def answers(host: str, port: int, question: bytes, answer: bytes) -> Callable[[i
     return check
 
 
-async def start_postgres(children: Children, secrets: Secrets) -> dict[str, str]:
+async def start_postgres(children: Children, secrets: Secrets, data: Path) -> dict[str, str]:
     if not is_embedded("postgres"):
         return {"AIRSIDE_DATABASE_URL": os.environ["AIRSIDE_DATABASE_URL"]}
     port = free_port()
-    await children.start(await postgres.prepare(programs("postgres"), port, secrets.postgres_password))
+    await children.start(await postgres.prepare(programs("postgres"), data, port, secrets.postgres_password))
     url = f"postgresql://airside:{secrets.postgres_password}@{LOOPBACK}:{port}/airside?sslmode=disable"
     return {"AIRSIDE_DATABASE_URL": url}
 

@@ -24,6 +24,11 @@ def log_path(name: str) -> Path:
     return home() / "logs" / f"{name}.log"
 
 
+def backup_failure_path() -> Path:
+    """Says why the latest automatic backup failed, if it did."""
+    return folder() / "backup-failure"
+
+
 def try_lock() -> IO[str] | None:
     """The right to run this home's servers. The kernel takes it back however its holder ends."""
     lock = (folder() / "lock").open("w")

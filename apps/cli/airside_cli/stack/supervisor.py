@@ -9,10 +9,12 @@ import json
 import os
 import signal
 import sys
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from airside_chassis.home import home
-from airside_cli.stack import ports, servers
+from airside_cli.backups.schedule import Kind, Schedule
+from airside_cli.stack import database, ports, postgres, servers
 from airside_cli.stack.children import Child, Children, note, trim_log
 from airside_cli.stack.plan import AIRSIDE, MACHINE_ENROLLED, Plan
 from airside_cli.stack.state import Running, Secrets
@@ -49,12 +51,16 @@ class Supervisor:
 
     async def _work(self) -> None:
         self.record.add("supervisor", os.getpid())
+        schedule = Schedule.from_environment()
         await self._start_servers()
+        await self._guard_upgrade(schedule)
         async with asyncio.TaskGroup() as group:
             group.create_task(self._trim_logs())
             await self._start_services()
             if self.plan.daemon:
                 group.create_task(self._run_daemon())
+            if schedule.every:
+                group.create_task(self._back_up_on(schedule))
             _answer("")
 
     async def _start_servers(self) -> None:
@@ -62,7 +68,7 @@ class Supervisor:
         secret_key = os.environ.get("AIRSIDE_SECRET_KEY") or secrets.secret_key
         async with asyncio.TaskGroup() as group:
             starts = [
-                group.create_task(servers.start_postgres(self.children, secrets)),
+                group.create_task(servers.start_postgres(self.children, secrets, postgres.data_folder())),
                 group.create_task(servers.start_redis(self.children, secrets)),
                 group.create_task(servers.start_nats(self.children, secrets, secret_key)),
             ]
@@ -85,15 +91,38 @@ class Supervisor:
 
     async def _run_daemon(self) -> None:
         """The daemon starts agents, so it is given none of the server's settings."""
-        command = [*AIRSIDE, "daemon", "run", *([] if self.plan.sandbox else ["--no-sandbox"])]
         env = {k: v for k, v in os.environ.items() if not k.startswith("AIRSIDE_") or k.startswith(_DAEMON_SETTINGS)}
+        if not self.plan.sandbox:
+            env["AIRSIDE_DAEMON_SANDBOX"] = "false"  # unlike the flag, this is not remembered for the next start
         while True:
             if token := Secrets.load().machine_token:
                 env |= {"AIRSIDE_DAEMON_URL": self.record.url, "AIRSIDE_DAEMON_TOKEN": token}
-                await self.children.start(Child("daemon", command, options={"env": env}))
+                await self.children.start(Child("daemon", [*AIRSIDE, "daemon", "run"], options={"env": env}))
             await self.enrolled.wait()
             self.enrolled.clear()
             await self.children.stop("daemon")
+
+    async def _back_up(self, schedule: Schedule, kind: Kind) -> None:
+        url, key = self.record.settings["AIRSIDE_DATABASE_URL"], self.record.settings["AIRSIDE_SECRET_KEY"]
+        note(f"backed up to {await asyncio.to_thread(schedule.take, kind, url, key, datetime.now(UTC))}")
+
+    async def _guard_upgrade(self, schedule: Schedule) -> None:
+        if await database.needs_upgrade(self.record.settings["AIRSIDE_DATABASE_URL"]) and schedule.before_upgrade:
+            try:
+                await self._back_up(schedule, "before-upgrade")
+            except Problem as problem:
+                raise Problem(problem.code, f"Nothing was upgraded, as the backup before it failed. {problem}") from None
+
+    async def _back_up_on(self, schedule: Schedule) -> None:
+        while True:
+            try:
+                if (wait := (schedule.next_due() - datetime.now(UTC)).total_seconds()) > 0:
+                    await asyncio.sleep(min(wait, 600))  # timers stand still while the machine sleeps
+                else:
+                    await self._back_up(schedule, "scheduled")
+            except (OSError, Problem) as error:
+                note(f"the scheduled backup failed: {error}")
+                await asyncio.sleep(min(schedule.every.total_seconds(), 600))
 
     async def _trim_logs(self) -> None:
         while True:
