@@ -70,6 +70,13 @@ def create_repo(folder, files=None):
     return folder
 
 
+def _tail(path):
+    """The last lines of a log, with the middle of each long traceback left out."""
+    lines = [line for line in path.read_text(errors="replace").splitlines() if " LOG:  " not in line][-15:]
+    lines = [line if len(line) < 1500 else f"{line[:200]} … {line[-1200:]}" for line in lines]
+    return f"--- {path}\n" + "\n".join(lines).replace("\\n", "\n") + "\n" if lines else ""
+
+
 class Terminal:
     """A user with a scratch home folder and an Airside home, who runs `airside`."""
 
@@ -118,9 +125,8 @@ class Terminal:
         return subprocess.Popen(command, cwd=cwd or self.root, env=self.env | (env or {}), **options)
 
     def logs(self):
-        paths = sorted(self.home.glob("logs/*.log"))
-        tails = {path: path.read_text(errors="replace").splitlines()[-25:] for path in paths}
-        return "\n".join(f"--- {path}\n" + "\n".join(tail) for path, tail in tails.items() if tail)
+        paths = [self.home / f"logs/{name}.log" for name in ("supervisor", "postgres", "server", "daemon")]
+        return "".join(_tail(path) for path in [*paths, self.root / "daemon.log"] if path.exists())
 
 
 class Stack(Terminal):
@@ -201,7 +207,10 @@ class Daemon(Terminal):
         self.name = self.machine["name"]
         sign_in = {"AIRSIDE_URL": client.url, "AIRSIDE_TOKEN": client.token, "AIRSIDE_WORKSPACE": client.workspace}
         super().__init__(root, path, env)
-        self._daemon_env = self.env | {"AIRSIDE_DAEMON_URL": url or client.url, "AIRSIDE_DAEMON_TOKEN": self.machine["token"]}
+        self._daemon_env = self.env | {
+            "AIRSIDE_DAEMON_URL": url or client.url,
+            "AIRSIDE_DAEMON_TOKEN": self.machine["token"],
+        }
         self.env = sign_in | self.env
 
     def start(self, wait=True):
@@ -239,9 +248,6 @@ class Daemon(Terminal):
     def kill(self):
         self.process.kill()
         self.process.wait()
-
-    def logs(self):
-        return f"--- {self.name}\n" + "\n".join((self.root / "daemon.log").read_text().splitlines()[-25:])
 
 
 @contextlib.contextmanager

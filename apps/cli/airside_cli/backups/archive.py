@@ -108,5 +108,7 @@ def write(path: Path, database_url: str, secret_key: str, *, with_key: bool = Tr
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
-        raise Problem("backup_failed", f"Could not write {path} ({error.strerror}): free space or choose another folder.") from error
+        raise Problem(
+            "backup_failed", f"Could not write {path} ({error.strerror}): free space or choose another folder."
+        ) from error
     return manifest

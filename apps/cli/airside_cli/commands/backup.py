@@ -36,7 +36,9 @@ def command(file: Path, /, *, without_key: Flag = False, overwrite: Flag = False
         manifest = archive.write(file, url, key, with_key=not without_key)
 
     if manifest.secrets:
-        advice = "It holds the encryption key, so whoever has it can read stored secrets; --without-key leaves that out."
+        advice = (
+            "It holds the encryption key, so whoever has it can read stored secrets; --without-key leaves that out."
+        )
     elif key == Secrets.load().secret_key:
         advice = f"Restoring it needs the encryption key: keep secret_key from {home()}/stack/secrets.json safe."
     else:

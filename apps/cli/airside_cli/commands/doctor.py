@@ -1,11 +1,9 @@
 """Check this machine and the server, and say what to fix."""
 
 import asyncio
-import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal, TypedDict
 
 from airside_chassis import conda
@@ -13,6 +11,7 @@ from airside_chassis.home import home
 from airside_cli import output, signin
 from airside_cli.output import Json
 from airside_cli.stack import health, servers
+from airside_protocol.failures import AttemptFailed
 from airside_protocol.problems import Problem
 
 State = Literal["ok", "warning", "failed"]
@@ -39,11 +38,11 @@ def _git() -> tuple[str, State, str]:
 
 
 def _sandbox() -> tuple[str, State, str]:
-    from airside_daemon.sandbox import check_sandbox
+    from airside_daemon.sandbox import Sandbox
 
     try:
-        asyncio.run(check_sandbox())
-    except Exception as error:
+        asyncio.run(Sandbox().check())
+    except AttemptFailed as error:
         return "sandbox", "warning", str(error)
     return "sandbox", "ok", "Agents can be confined."
 

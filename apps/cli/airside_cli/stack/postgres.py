@@ -99,4 +99,6 @@ async def prepare(programs: Path, data: Path, port: int, password: str) -> Child
     command = [str(programs / "postgres"), "-D", name, "-p", str(port)]
     command += [f"--{setting}={value}" for setting, value in SETTINGS.items()]
     # The processes of a killed PostgreSQL take a moment to notice and leave.
-    return Child("postgres", command, partial(_is_ready, data), partial(_disown_stale_lock, data), options, start_attempts=20)
+    return Child(
+        "postgres", command, partial(_is_ready, data), partial(_disown_stale_lock, data), options, start_attempts=20
+    )

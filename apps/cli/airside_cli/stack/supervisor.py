@@ -111,7 +111,9 @@ class Supervisor:
             try:
                 await self._back_up(schedule, "before-upgrade")
             except Problem as problem:
-                raise Problem(problem.code, f"Nothing was upgraded, as the backup before it failed. {problem}") from None
+                raise Problem(
+                    problem.code, f"Nothing was upgraded, as the backup before it failed. {problem}"
+                ) from None
 
     async def _back_up_on(self, schedule: Schedule) -> None:
         while True:
