@@ -61,14 +61,15 @@ def enrol_machine(client: Client, supervisor: "subprocess.Popen[str]") -> str:
 
 def wait_for_daemon(client: Client, machine_id: str, began: datetime) -> list[str]:
     """The kinds of runtime that it found. A machine that was killed still shows as online, hence `began`."""
-    deadline, starts = time.monotonic() + _DAEMON_SECONDS, set()
+    deadline = time.monotonic() + _DAEMON_SECONDS
+    starts: set[str] = set()
     first_seen = client.machines.get(machine_id)["last_seen_at"]
-    while time.monotonic() < deadline and len(starts - {None}) < _DAEMON_STARTS:
+    while time.monotonic() < deadline and len(starts) <= _DAEMON_STARTS:
         machine = client.machines.get(machine_id)
         seen = machine["last_seen_at"]
         if machine["online"] and seen and (seen != first_seen or datetime.fromisoformat(seen) > began):
             return [runtime["kind"] for runtime in machine["runtimes"]]
-        starts.add(Running.load().processes.get("daemon"))
+        starts.add(str(Running.load().processes.get("daemon")))
         time.sleep(0.03)
     raise Problem("start_failed", f"The daemon did not start: {last_words('daemon')} (see {log_path('daemon')}).")
 
