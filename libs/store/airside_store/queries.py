@@ -15,6 +15,8 @@ class Source(Protocol):
 class _Adapter(AsyncPGAdapter):
     """Returns plain lists, and leaves acquiring a connection to the pool."""
 
+    is_aio_driver = False  # so that aiosql hands back our coroutines as they are, instead of wrapping them
+
     def _values(self, source: Source, name: str, given: dict[str, Any]) -> list[Any]:
         return [given[key] if key in given else getattr(source, key) for key in self.var_sorted[name]]
 
