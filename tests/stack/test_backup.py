@@ -13,13 +13,17 @@ import airside_store
 from tests.support.stack import wait_for
 
 # Written as soon as a server runs, whatever its users do.
-VOLATILE = {"outbox", "events", "event_log", "consumers", "uptime", "tokens"}
+VOLATILE = {"outbox", "events", "event_log", "consumers", "uptime", "tokens", "idempotency_keys"}
 
 
 def contents(stack):
     tables = {row[0] for row in stack.sql("select tablename from pg_tables where schemaname = 'public'")} - VOLATILE
     query = " union all ".join(f"select '{name}', to_jsonb(each_row)::text from \"{name}\" each_row" for name in tables)
     return sorted(map(tuple, stack.sql(query)))
+
+
+def failures(stack):
+    return [warning for warning in stack.json("status")["warnings"] if "backup" in warning]
 
 
 def titles(stack):
@@ -144,13 +148,13 @@ def test_scheduled_backups_are_taken_pruned_and_warned_of(new_stack, tmp_path):
     folder.write_text("in the way")
     settings = {"AIRSIDE_BACKUP_FOLDER": folder, "AIRSIDE_BACKUP_EVERY_HOURS": 0.0002, "AIRSIDE_BACKUP_KEEP_DAYS": 0}
     stack = new_stack(settings, ["--no-daemon"])
-    assert "failed" in wait_for(lambda: stack.json("status")["warnings"])[0]
+    assert "failed" in wait_for(lambda: failures(stack))[0]
 
     folder.unlink()
     first = wait_for(lambda: list(folder.glob("*.zip")))[0]
     (folder / "mine.zip").touch()
     wait_for(lambda: not first.exists())
-    assert stack.json("status")["warnings"] == []
+    assert failures(stack) == []
     stack.down()
     kept, mine = sorted(folder.iterdir())
     assert (zipfile.ZipFile(kept).testzip(), mine.name) == (None, "mine.zip")

@@ -17,6 +17,7 @@ from airside_cli.stack.ports import free_port
 from tests.support.stack import AIRSIDE, wait_for
 
 MEGABYTE = 2**20
+NOBODY = 65534
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def on_small_disk(terminal):
     with contextlib.ExitStack() as cleanup:
 
         def start(megabytes, command, env):
-            jail = [bwrap, "--unshare-user", "--unshare-pid", "--die-with-parent", "--uid", 1000, "--gid", 1000]
+            jail = [bwrap, "--unshare-user", "--unshare-pid", "--die-with-parent", "--uid", NOBODY, "--gid", NOBODY]
             jail += ["--dev-bind", "/", "/", "--proc", "/proc", "--size", megabytes * MEGABYTE]
             jail += ["--tmpfs", terminal.root / "disk"]
             env = terminal.env | {"XDG_CACHE_HOME": str(servers.programs("postgres").parents[3])} | env
@@ -45,7 +46,8 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_heals(terminal, on_small_
     port, disk = free_port(), terminal.root / "disk"
     up = on_small_disk(100, [*AIRSIDE, "up", "--no-daemon", "--port", port], {"AIRSIDE_HOME": str(disk / "home")})
     assert any("Ctrl-C" in line for line in up.stdout)
-    inside = Path(f"/proc/{psutil.Process(up.pid).children(recursive=True)[-1].ppid()}/root{disk}")
+    [jailed] = psutil.Process(up.pid).children()[0].children()
+    inside = Path(f"/proc/{jailed.pid}/root{disk}")
     token = json.loads((inside / "home/stack/secrets.json").read_text())["owner_token"]
     base, headers = f"http://127.0.0.1:{port}/api/v1/workspaces/main", {"Authorization": f"Bearer {token}"}
     acknowledged = []
@@ -84,7 +86,7 @@ for hour in range(40 * 24):
         schedule.take("scheduled", url, "key", start + timedelta(hours=hour))
     except Problem:
         pass
-    print(json.dumps([sorted(os.listdir(schedule.folder)), status()["warnings"]]))
+    print(json.dumps([sorted(os.listdir(schedule.folder)), [each for each in status()["warnings"] if "backup at" in each]]))
 try:
     archive.write(schedule.folder / "by-hand.zip", url, "key")
 except Problem as problem:

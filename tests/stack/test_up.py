@@ -2,11 +2,13 @@ import os
 import signal
 import socket
 import stat
+import sys
 
 import httpx
 import psutil
 import pytest
 
+from airside_daemon import scripted
 from tests.support.stack import wait_for
 
 PROCESSES = {"supervisor", "postgres", "nats", "redis", "server", "daemon"}
@@ -29,8 +31,11 @@ def titles(stack):
     return [issue["title"] for issue in reply.json()["items"]] if reply.is_success else None
 
 
-def test_status_lists_live_processes_on_loopback(new_stack, make_repo):
-    stack = new_stack(start=False, env={"AIRSIDE_SMTP_PASSWORD": "for the server alone"})
+def test_up_makes_a_new_home_ready_and_down_leaves_nothing(new_stack, make_repo, tools_path, tmp_path):
+    (tmp_path / "claude").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{scripted.__file__}" "$@"\n')
+    (tmp_path / "claude").chmod(0o755)
+    env = {"AIRSIDE_SMTP_PASSWORD": "for the server alone", "PATH": f"{tmp_path}:{tools_path}"}
+    stack = new_stack(env, start=False)
     stack.up(cwd=make_repo(name="shop"))
     status = stack.json("status")
     pids = {process["name"]: process["pid"] for process in status["processes"]}
@@ -57,10 +62,17 @@ def test_status_lists_live_processes_on_loopback(new_stack, make_repo):
     checks = {check["name"]: check for check in stack.json("doctor", check=False)}
     assert (checks["server"]["state"], checks["daemon"]["state"]) == ("ok", "ok")
 
+    assert stack.started["agents"] == ["claude"]
+    stack.cli("agent", "archive", "claude")
+    stack.client.machines.delete(stack.client.machines.all()[0]["id"])
     stack.down()
     assert all(map(is_gone, pids.values()))
     assert stack.cli("status", check=False).returncode == 1
     assert "airside up" in stack.refusal("issue", "list")
+
+    # The archived agent stays away, and the revoked machine is enrolled anew.
+    assert stack.up().started["agents"] == []
+    assert [machine["online"] for machine in stack.client.machines.all()] == [True]
 
 
 def test_nothing_acknowledged_is_lost_whatever_is_killed(new_stack):
