@@ -23,7 +23,11 @@ def list_notices(*, unread: Flag = False, archived: Flag = False, limit: int | N
     """
     notices = islice(signin.connect().each("inbox", unread=unread, archived=archived), limit and max(limit, 0))
     columns: dict[str, output.Column] = {"id": "id", "new": lambda notice: "" if notice["read"] else "*"}
-    columns |= {"issue": "issue", "title": "title", "what": lambda n: ": ".join(filter(None, (n["summary"], n["body"])))}
+    columns |= {
+        "issue": "issue",
+        "title": "title",
+        "what": lambda n: ": ".join(filter(None, (n["summary"], n["body"]))),
+    }
     output.table(notices, json, columns, "Nothing here.")
 
 
