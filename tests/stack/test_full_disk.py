@@ -86,7 +86,8 @@ for hour in range(40 * 24):
         schedule.take("scheduled", url, "key", start + timedelta(hours=hour))
     except Problem:
         pass
-    print(json.dumps([sorted(os.listdir(schedule.folder)), [each for each in status()["warnings"] if "backup at" in each]]))
+    warnings = [each for each in status()["warnings"] if "backup at" in each]
+    print(json.dumps([sorted(os.listdir(schedule.folder)), warnings]))
 try:
     archive.write(schedule.folder / "by-hand.zip", url, "key")
 except Problem as problem:
