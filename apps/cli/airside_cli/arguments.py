@@ -1,12 +1,18 @@
 """Turning options into request bodies."""
 
 import io
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from airside_protocol import limits
 from airside_protocol.problems import Problem, TooLarge
+
+
+def is_url(source: str) -> bool:
+    """As git tells a remote from a path."""
+    return bool(re.match(r"\w+://|[\w.-]+@[\w.-]+:", source))
 
 
 def given(**options: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from airside_protocol.states import RuntimeState
 from airside_protocol.wire import AttemptId, LeasedRequest, Message
@@ -13,6 +13,8 @@ RELAY_PATH = "/api/v1/daemon/nats"
 
 class Connect(Message):
     """Posted to `CONNECT_PATH` with a machine's token or an enrolment token as the bearer."""
+
+    model_config = ConfigDict(defer_build=False)
 
     protocol: int
     hostname: str

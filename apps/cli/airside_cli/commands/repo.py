@@ -1,6 +1,5 @@
 """Add, list and change repositories."""
 
-import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -8,7 +7,7 @@ from cyclopts import App
 
 from airside_chassis.home import allow_local_repo
 from airside_cli import local_repos, output, signin
-from airside_cli.arguments import clearable, given, listed
+from airside_cli.arguments import clearable, given, is_url, listed
 from airside_cli.output import Json
 
 command = App(name="repo", help=__doc__)
@@ -37,7 +36,7 @@ def add(
     """
     settings = given(name=name, setup=setup, checks=check, copy_ignored=copy_ignored, checkpoints=checkpoints)
     client = signin.connect()
-    if re.match(r"\w+://|[\w.-]+@[\w.-]+:", path_or_url):
+    if is_url(path_or_url):
         if path_or_url.startswith("file://"):
             allow_local_repo(Path(unquote(urlsplit(path_or_url).path)).resolve())
         repo = client.repos.create(settings | {"url": path_or_url})

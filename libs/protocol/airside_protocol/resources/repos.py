@@ -37,3 +37,8 @@ class RepoCreate(RepoPatch, total=False):
     url: Line
     path: Line
     home_id: Name
+
+
+class RepoSuggestion(TypedDict):
+    repo: str
+    confidence: float

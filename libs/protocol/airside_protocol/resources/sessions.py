@@ -1,10 +1,11 @@
 """Sessions, with their prompts and activities."""
 
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
+from annotated_types import MaxLen
 from typing_extensions import TypedDict
 
-from airside_protocol.resources.base import Actor, Input, Markdown, Time
+from airside_protocol.resources.base import Actor, Input, Line, Markdown, Reference, Time, Title
 from airside_protocol.resources.tasks import Task, Usage
 from airside_protocol.states import ActivityType, PromptKind, PromptState, SessionState, Signal, StepStatus
 
@@ -79,3 +80,33 @@ class Message(Input):
     body: Markdown
     answers: NotRequired[int]
     """The `seq` of the question that was shown. If another is open by now, the message is refused."""
+
+
+class ActivityCreate(Input):
+    """An elicitation with `options` asks for a choice, and one with a `url` for a sign-in there."""
+
+    type: ActivityType
+    body: NotRequired[Markdown]
+    ephemeral: NotRequired[bool]
+    tool: NotRequired[Title]
+    input: NotRequired[Any]
+    result: NotRequired[Markdown]
+    options: NotRequired[Annotated[list[Title], MaxLen(100)]]
+    url: NotRequired[Line]
+
+
+class PlanReplace(Input):
+    steps: Annotated[list[Step], MaxLen(100)]
+
+
+class ChatCreate(Input):
+    agent: Reference
+    body: Markdown
+    repos: NotRequired[Annotated[list[Reference], MaxLen(20)]]
+    when_online: NotRequired[bool]
+
+
+class ChatToIssue(Input, total=False):
+    title: Title
+    body: Markdown
+    to: Reference

@@ -8,7 +8,7 @@ create table sessions (
     workspace_id uuid not null,
     agent_id uuid not null references agents,
     issue_id uuid references issues on delete cascade,
-    private_to uuid references members,
+    private_to uuid references actors,
     title text,
     plan jsonb not null default '[]',
     last_seq int not null default 0,
@@ -28,6 +28,7 @@ create table sessions (
     check ((issue_id is null) = (title is not null) and (issue_id is null or private_to is null))
 ) with (fillfactor = 70);
 create index sessions_by_age on sessions (workspace_id, created_at, id);
+create index sessions_private on sessions (private_to, created_at) where private_to is not null;
 create index sessions_asking on sessions (agent_id) where question_seq is not null;
 
 create table branches (
@@ -170,7 +171,7 @@ create table activities (
     options jsonb,
     url text,
     key text,
-    created_at timestamptz not null default now(),
+    created_at timestamptz not null default clock_timestamp(),
     primary key (session_id, seq)
 );
 create index activities_responses on activities (session_id, seq) where type = 'response';

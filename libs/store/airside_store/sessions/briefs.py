@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from airside_protocol import limits
-from airside_protocol.briefs import AgentBrief, Brief, RepoBrief
+from airside_protocol.briefs import AgentBrief, Brief, RepoBrief, SkillBrief
 from airside_store import queries
 from airside_store.database import Row, Transaction
 from airside_store.sessions import prompts
@@ -43,6 +43,12 @@ async def write(tx: Transaction, task: Row, machine: Row, attempt: int) -> Brief
         title=issue["title"] if issue else facts["title"],
         agent=AgentBrief(**agent, **tx.db.vault.open(facts["sealed_secrets"])),
         repos=repos,
+        skills=[
+            SkillBrief(
+                **skill, path=f"/api/v1/workspaces/{facts['slug']}/skills/{skill['name']}/versions/{skill['version']}"
+            )
+            for skill in facts["skills"]
+        ],
         instructions=_instructions(facts),
         context=_issue_context(issue, facts["comments"]) if issue else "",
         repeat_context=task["trigger"] in ("assignment", "mention"),

@@ -8,6 +8,9 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id,
                 'start_from', (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged),
                 'snapshot', coalesce((select snapshot from issues where id = s.issue_id), 0)) order by r.name), '[]')
      from session_repos x join repos r on r.id = x.repo_id where x.session_id = s.id) as repos,
+    (select coalesce(jsonb_agg(jsonb_build_object('name', k.name, 'digest', v.digest, 'version', v.version)), '[]')
+     from agent_skills x join skills k on k.id = x.skill_id join skill_versions v using (skill_id)
+     where x.agent_id = a.id and v.version = x.version) as skills,
     -- The newest that fit. A mention brings only its own thread, and prompts are not said twice.
     (select coalesce(jsonb_agg(jsonb_build_object(
                 'author', (select name from actors where id = c.author_id),

@@ -36,3 +36,8 @@ async def page(caller: Caller, window: Window, issue_id: str | None, live: bool)
 
 async def prompts(caller: Caller, session_id: str, window: Window) -> str:
     return window.page(await sql.prompts(caller, session_id=session_id, **window.arguments))
+
+
+async def slug_of(caller: Caller) -> str:
+    """Of the caller's workspace, which an agent's token implies."""
+    return str(await sql.slug(caller))

@@ -44,3 +44,6 @@ select json_build_object('id', id, 'kind', kind, 'author', (select resource from
 from prompts p
 where session_id = :session_id and id > coalesce(:cursor::text::bigint, 0)
 order by id limit :limit;
+
+-- name: slug$
+select slug from workspaces where id = :workspace_id;

@@ -5,8 +5,9 @@ from fastapi import Response
 from airside_api.callers import Colleague, Member
 from airside_api.routing import Paging, make_router, no_content, reply
 from airside_protocol.resources.base import Page
-from airside_protocol.resources.repos import Repo, RepoCreate, RepoPatch
-from airside_store.repos import catalog
+from airside_protocol.resources.repos import Repo, RepoCreate, RepoPatch, RepoSuggestion
+from airside_store.issues import records as issues
+from airside_store.repos import catalog, suggestions
 
 router = make_router("repos")
 
@@ -40,3 +41,10 @@ async def remove_repo(caller: Member, name: str) -> Response:
     async with caller.write() as tx:
         await catalog.remove(tx, await catalog.find(tx, name))
     return no_content()
+
+
+@router.get("/issues/{key}/repo-suggestions")
+async def suggest_repos(caller: Colleague, key: str) -> Page[RepoSuggestion]:
+    """The workspace's repositories, the likeliest for this issue first."""
+    ranked = await suggestions.rank(caller, (await issues.find(caller, key))["id"])
+    return {"items": [{"repo": each.name, "confidence": each.confidence} for each in ranked], "next_cursor": None}

@@ -7,9 +7,9 @@ from fastapi import Response
 from airside_api.callers import Colleague, Member
 from airside_api.routing import Paging, make_router, reply
 from airside_protocol.resources.base import Page
-from airside_protocol.resources.sessions import Activity, Message, Prompt, Session
+from airside_protocol.resources.sessions import Activity, ActivityCreate, Message, PlanReplace, Prompt, Session
 from airside_store.issues import records as issues
-from airside_store.sessions import activities, records, talking
+from airside_store.sessions import activities, records, speaking, talking
 
 router = make_router("sessions")
 
@@ -31,6 +31,24 @@ async def list_activities(
     """`seq` counts from 1 with no gaps. With `before`, the newest page below it."""
     session = await records.find(caller, id)
     return reply(await activities.page(caller, session["id"], window, after, before, task and str(task)))
+
+
+@router.post("/sessions/{id}/activities", status_code=201, response_model=Session)
+async def post_activity(caller: Colleague, id: str, body: ActivityCreate) -> Response:
+    """For the session's own agent, or the app that hosts it."""
+    async with caller.write() as tx:
+        session = await records.find(tx, id)
+        await speaking.post(tx, session, body)
+        return reply(await records.show(tx, session["id"]), 201)
+
+
+@router.put("/sessions/{id}/plan", response_model=Session)
+async def set_plan(caller: Colleague, id: str, body: PlanReplace) -> Response:
+    """For the session's own agent, or the app that hosts it."""
+    async with caller.write() as tx:
+        session = await records.find(tx, id)
+        await speaking.set_plan(tx, session, body)
+        return reply(await records.show(tx, session["id"]))
 
 
 @router.get("/sessions/{id}/prompts", response_model=Page[Prompt])

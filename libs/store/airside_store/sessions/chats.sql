@@ -1,0 +1,39 @@
+-- name: only_repo
+select id, home_id from (select id, home_id, count(*) over () as total from repos
+                         where workspace_id = :workspace_id and not removed) r
+where total = 1;
+
+-- name: open_session^
+with session as (
+    insert into sessions (workspace_id, agent_id, title, private_to)
+    values (:workspace_id, :agent_id, :title, :private_to) returning *
+), its_repos as (
+    insert into branches (session_id, repo_id, name) select id, unnest(:repo_ids::uuid[]), '' from session
+)
+select * from session;
+
+-- name: page
+select resource, created_at::text as cursor from session_resources
+where private_to = :actor_id and agent_id = coalesce(:agent_id, agent_id)
+  and created_at < coalesce(:cursor::text::timestamptz, 'infinity')
+order by created_at desc limit :limit;
+
+-- name: hide!
+-- Private to the system actor, whom nobody signs in as.
+update sessions set private_to = :workspace_id, question_seq = null where id = :id;
+
+-- name: transcript
+select (select name from actors where id = author_id) as author, body
+from (select author_id, body, created_at from prompts where session_id = :id and kind in ('chat', 'answer')
+      union all
+      select s.agent_id, a.body, a.created_at from sessions s join activities a on a.session_id = s.id
+      where s.id = :id and a.type = 'response' and a.signal is null) lines
+order by created_at;
+
+-- name: repo_ids$
+select array(select r.id from branches b join repos r on r.id = b.repo_id where b.session_id = :id and not r.removed);
+
+-- name: continue_on_issue!
+insert into sessions (workspace_id, issue_id, agent_id, predecessor_id)
+select workspace_id, :issue_id, agent_id, id from sessions s
+where id = :id and exists (select from branches where session_id = s.id and unmerged);
