@@ -69,6 +69,7 @@ export function Shell() {
       >
         {t("Skip to content")}
       </button>
+      <Contributed parts={contributions("residents")} props={{}} />
       <div className="flex w-58 shrink-0 max-md:hidden">
         <Sidebar />
       </div>
@@ -91,7 +92,6 @@ export function Shell() {
         </Guard>
       </main>
       <TabBar />
-      <Contributed parts={contributions("residents")} props={{}} />
       <DialogHost />
     </div>
   );

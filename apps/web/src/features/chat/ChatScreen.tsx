@@ -45,7 +45,9 @@ function NewChat({ focused }: { focused: boolean }) {
       {agent ? (
         <div className="m-auto flex w-full max-w-2xl flex-col gap-1 p-4 pb-[12dvh]">
           <h2 className="text-center text-xl font-semibold tracking-tight">{t("Think it through with an agent")}</h2>
-          <p className="mb-5 text-center text-base text-muted">{t("Only you see a chat. When it turns into work, make it an issue.")}</p>
+          <p className="mb-5 text-center text-base text-muted">
+            {t("Only you see a chat. When it turns into work, make it an issue.")}
+          </p>
           <Composer
             key={String(focused)}
             draft="new-chat"
@@ -70,7 +72,11 @@ function NewChat({ focused }: { focused: boolean }) {
           />
         </div>
       ) : (
-        <EmptyState icon={Sparkles} title={t("There is no agent to talk to")} body={t("Create an agent, then come back here.")}>
+        <EmptyState
+          icon={Sparkles}
+          title={t("There is no agent to talk to")}
+          body={t("Create an agent, then come back here.")}
+        >
           <Link href="/settings/agents" className={buttonClass("primary")}>
             {t("Create an agent")}
           </Link>
@@ -105,7 +111,18 @@ function Chat({ id }: { id: string }) {
     </>
   );
   return (
-    <Page title={session.agent.name} lead={<>{back}<Avatar actor={session.agent} /></>} tabs={<AgentBadge />} actions={actions} layout="fill">
+    <Page
+      title={session.agent.name}
+      lead={
+        <>
+          {back}
+          <Avatar actor={session.agent} />
+        </>
+      }
+      tabs={<AgentBadge />}
+      actions={actions}
+      layout="fill"
+    >
       <Conversation session={session} autoFocus />
     </Page>
   );
@@ -116,14 +133,22 @@ export function ChatScreen() {
   const [, navigate] = useLocation();
   const loading = useQuery({
     queryKey: ["chats"],
-    queryFn: () => sessions.load(everyRow((query) => api.get("/chats", { query })), (rows) => rows).then(() => true),
+    queryFn: () =>
+      sessions
+        .load(
+          everyRow((query) => api.get("/chats", { query })),
+          (rows) => rows,
+        )
+        .then(() => true),
   });
   sessions.useVersion();
   const chats = sessions
     .all()
     .filter((session) => session.private)
     .sort((a, b) => (b.task ?? b).created_at.localeCompare((a.task ?? a).created_at));
-  useCommands([{ group: t("Chat"), label: t("New chat"), icon: <Plus />, keys: ["n"], run: () => navigate("/chats/new") }]);
+  useCommands([
+    { group: t("Chat"), label: t("New chat"), icon: <Plus />, keys: ["n"], run: () => navigate("/chats/new") },
+  ]);
 
   const add = (
     <Link href="/chats/new" className={buttonClass("ghost")}>
@@ -144,7 +169,9 @@ export function ChatScreen() {
                     <span className="min-w-0 flex-1">
                       <span className="block truncate font-medium">{chat.title}</span>
                       <span className="flex gap-2 text-xs text-muted">
-                        <span className="flex-1 truncate">{chat.state === "complete" && chat.latest ? lineOf(chat.latest) : doingOf(chat)}</span>
+                        <span className="flex-1 truncate">
+                          {chat.state === "complete" && chat.latest ? lineOf(chat.latest) : doingOf(chat)}
+                        </span>
                         <Time at={(chat.latest ?? chat).created_at} />
                       </span>
                     </span>
@@ -153,7 +180,9 @@ export function ChatScreen() {
               </ul>
             </Scroller>
           ) : (
-            <p className="m-auto p-8 text-center text-muted">{t("No chats yet. Start one to ask about the code or to plan.")}</p>
+            <p className="m-auto p-8 text-center text-muted">
+              {t("No chats yet. Start one to ask about the code or to plan.")}
+            </p>
           )
         }
       </Loaded>

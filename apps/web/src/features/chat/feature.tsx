@@ -5,5 +5,15 @@ import { ChatScreen } from "./ChatScreen";
 
 export default {
   routes: [{ path: "/chats/:id?", component: ChatScreen }],
-  navigation: [{ path: "/chats", label: () => t("Chat"), icon: MessagesSquare, section: "personal", order: 40, keys: "g c", tab: true }],
+  navigation: [
+    {
+      path: "/chats",
+      label: () => t("Chat"),
+      icon: MessagesSquare,
+      section: "personal",
+      order: 40,
+      keys: "g c",
+      tab: true,
+    },
+  ],
 } satisfies Feature;

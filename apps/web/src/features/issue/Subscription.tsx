@@ -11,7 +11,7 @@ export function Subscription({ issueKey: key }: { issueKey: string }) {
   const { data: subscribed } = useQuery({
     queryKey,
     queryFn: async () => (await api.get("/issues/{key}/subscription", { key })).subscribed,
-    meta: { refreshOn: ["issue", "comment"], issue: key },
+    meta: { refreshOn: ["subscription", "inbox", "issue", "comment"], issue: key },
   });
   const label = subscribed ? t("Unsubscribe") : t("Subscribe");
   const icon = subscribed ? <Bell /> : <BellOff />;
