@@ -14,6 +14,11 @@ class CommentPrompt(TypedDict):
     arrives: Literal["on_start", "mid_turn", "after_turn"]
 
 
+class Reaction(TypedDict):
+    emoji: str
+    actors: list[Actor]
+
+
 class Comment(TypedDict):
     id: str
     issue: str
@@ -25,9 +30,16 @@ class Comment(TypedDict):
     refusals: list[str]
     """Why an agent that this comment was meant for was not woken."""
     task_id: str | None
+    reactions: list[Reaction]
+    edited_at: Time | None
+    deleted: bool
     created_at: Time
 
 
 class CommentCreate(Input):
     body: Markdown
     parent_id: NotRequired[Reference | None]
+
+
+class CommentPatch(Input):
+    body: Markdown

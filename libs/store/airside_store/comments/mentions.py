@@ -5,6 +5,11 @@ from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
 
+from airside_store import queries
+from airside_store.database import Caller, Row
+
+sql = queries.load(__file__)
+
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
@@ -23,3 +28,13 @@ def mentioned(markdown: str, names: Iterable[str]) -> set[str]:
     if not choices or not pattern.search(markdown):
         return set()
     return {match[1].lower() for text in _prose(markdown) for match in pattern.finditer(text)}
+
+
+async def actors_in(caller: Caller, markdown: str, *, but_not_in: str = "") -> list[Row]:
+    """The members and agents that a text mentions. After an edit, only those that its earlier form did not."""
+    if "@" not in markdown:
+        return []
+    everyone: list[Row] = await sql.mentionable(caller)
+    names = [actor["name"] for actor in everyone]
+    found = mentioned(markdown, names) - mentioned(but_not_in, names)
+    return [actor for actor in everyone if actor["name"].lower() in found]

@@ -21,14 +21,6 @@ async def show(caller: Caller, comment_id: str) -> str:
     return str(await sql.show(caller, id=comment_id))
 
 
-async def mentioned_actors(caller: Caller, body: str) -> list[Row]:
-    if "@" not in body:
-        return []
-    everyone: list[Row] = await sql.mentionable(caller)
-    names = mentions.mentioned(body, (actor["name"] for actor in everyone))
-    return [actor for actor in everyone if actor["name"].lower() in names]
-
-
 async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_of: str | None = None) -> str:
     """`response_of` is the task whose final response this is."""
     body = fields["body"]
@@ -42,7 +34,7 @@ async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_o
     comment_id: str = await sql.post(
         tx, issue_id=issue["id"], body=body, parent_id=thread and thread["id"], task_id=response_of or tx.task_id
     )
-    mentioned = await mentioned_actors(tx, body)
+    mentioned = await mentions.actors_in(tx, body)
     tx.emit("comment.created", comment_id, issue_id=issue["id"], mentions=[actor["id"] for actor in mentioned])
     refusals = []
     for agent_id, kind in _addressees(tx, issue, mentioned, thread).items():

@@ -6,9 +6,6 @@ order by seq limit :limit;
 -- name: show$
 select resource from comment_resources where id = :id and workspace_id = :workspace_id;
 
--- name: mentionable
-select id, type, name from actors where workspace_id = :workspace_id and active and type in ('member', 'agent');
-
 -- name: thread_of^
 -- A former delegate is not woken by a reply to its old words, but an agent that was called into the thread is.
 select coalesce(c.parent_id, c.id) as id,

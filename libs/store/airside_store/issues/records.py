@@ -5,7 +5,7 @@ import re
 from airside_protocol.problems import NotFound
 from airside_store import queries
 from airside_store.database import Caller, Row, Transaction
-from airside_store.paging import Window, as_id
+from airside_store.paging import as_id
 
 sql = queries.load(__file__)
 
@@ -40,7 +40,3 @@ async def lock_by_id(tx: Transaction, issue_id: str) -> Row:
 
 async def show(caller: Caller, reference: str) -> str:
     return str((await _fetch(caller, "show", reference))["resource"])
-
-
-async def page(caller: Caller, window: Window) -> str:
-    return window.page(await sql.page(caller, **window.arguments))

@@ -12,8 +12,3 @@ select * from issues where id = :id and workspace_id = :workspace_id for no key 
 
 -- name: show^
 select key, resource from issue_resources where workspace_id = :workspace_id and number = :number;
-
--- name: page
-select resource, number as cursor from issue_resources
-where workspace_id = :workspace_id and number < coalesce(:cursor::text::int, 2147483647)
-order by number desc limit :limit;

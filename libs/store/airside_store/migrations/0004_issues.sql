@@ -1,15 +1,60 @@
--- Issues, statuses, projects and comments
+-- Issues, statuses, labels, projects and comments
 -- depends: 0003_fleet
 
 -- migrate: apply
+create domain one_line as text constraint one_line_check check (value ~ '\S' and value !~ '[\x01-\x1f\x7f]');
+comment on constraint one_line_check on domain one_line is 'invalid: A name is one line that is not blank.';
+
+-- A built-in status has the name of its category.
 create table statuses (
     workspace_id uuid not null references workspaces on delete cascade,
-    name text not null,
+    name text not null check (name::one_line is not null),
     category text not null
         check (category in ('backlog', 'todo', 'in_progress', 'in_review', 'blocked', 'done', 'cancelled')),
     primary key (workspace_id, name, category)
 );
 create unique index status_name_key on statuses (workspace_id, lower(translate(name, ' -', '__')));
+comment on index status_name_key is 'name_taken: Another status has that name; choose a different one.';
+comment on constraint statuses_pkey on statuses is 'name_taken: Another status has that name; choose a different one.';
+
+create view status_resources as
+select *, json_build_object('name', name, 'category', category, 'built_in', name = category) as resource from statuses;
+
+create table labels (
+    id uuid primary key default gen_random_uuid(),
+    workspace_id uuid not null references workspaces on delete cascade,
+    name one_line not null,
+    color text not null
+);
+create unique index label_name_key on labels (workspace_id, lower(name));
+comment on index label_name_key is 'name_taken: Another label has that name; choose a different one.';
+
+create function default_color(name text) returns text language sql immutable
+return ('{#e5484d,#f08a24,#d9a406,#30a46c,#12a5b8,#4465e0,#8e4ec6,#d6409f}'::text[])[1 + (hashtext(name) & 7)];
+
+create view label_resources as
+select *, json_build_object('id', id, 'name', name, 'color', color) as resource from labels;
+
+create table projects (
+    id uuid primary key default gen_random_uuid(),
+    workspace_id uuid not null references workspaces on delete cascade,
+    name one_line not null,
+    notes text not null default '' check (octet_length(notes) <= 1048576),
+    lead_id uuid references members,
+    repo_ids uuid[] not null default '{}',
+    created_at timestamptz not null default now()
+);
+create unique index project_name_key on projects (workspace_id, lower(name));
+comment on index project_name_key is 'name_taken: Another project has that name; choose a different one.';
+comment on constraint projects_notes_check on projects is 'too_large: The notes of a project are at most 1 MiB.';
+
+create view project_resources as
+select p.*, json_build_object(
+    'id', id, 'name', name, 'notes', notes, 'lead', (select resource from actor_resources where id = p.lead_id),
+    'repos', array(select name from repos where id = any (p.repo_ids) and not removed order by 1),
+    'created_at', created_at
+) as resource
+from projects p;
 
 -- Apart from the workspace row, which every foreign key check reads.
 create table issue_counters (
@@ -38,6 +83,14 @@ create table issues (
     creator_id uuid not null references actors,
     base_branch text check (base_branch !~ '^-|[\s~^:?*\[\\]|\.\.|^$'),
     snapshot int not null default 0,
+    -- An array, so that a filter on labels needs no join.
+    label_ids uuid[] not null default '{}',
+    project_id uuid references projects on delete set null,
+    parent_id uuid references issues on delete set null,
+    due_date date,
+    position float8 not null default 0,
+    -- What tells an imported row from the others, so that it is imported only once.
+    import_key uuid,
     created_at timestamptz not null default now(),
     updated_at timestamptz not null default now(),
     unique (workspace_id, number),
@@ -45,6 +98,8 @@ create table issues (
     constraint delegate_has_assignee check (delegate_id is null or assignee_id is not null),
     constraint delegate_has_origin check (num_nulls(delegate_id, delegated_by_id, sponsor_id) in (0, 3))
 );
+create index issues_by_parent on issues (parent_id) where parent_id is not null;
+create unique index issue_import_key on issues (workspace_id, import_key) where import_key is not null;
 comment on constraint issues_title_check on issues is 'invalid: A title is 1 to 500 characters and not blank.';
 comment on constraint issues_body_check on issues is 'too_large: A description is at most 1 MiB.';
 comment on constraint issues_base_branch_check on issues is 'invalid: The base branch is not a valid git branch name.';
@@ -75,11 +130,22 @@ create table comments (
     task_id uuid,
     body text not null check (octet_length(body) <= 1048576),
     refusals text[] not null default '{}',
+    edited_at timestamptz,
+    -- Its row stays, to hold its thread together.
+    deleted boolean not null default false check (not deleted or body = ''),
     created_at timestamptz not null default clock_timestamp()
 );
 create index comments_by_issue on comments (issue_id, seq);
 create index comments_by_parent on comments (parent_id) where parent_id is not null;
 comment on constraint comments_body_check on comments is 'too_large: A comment is at most 1 MiB.';
+
+create table reactions (
+    comment_id uuid not null references comments on delete cascade,
+    emoji text not null,
+    actor_id uuid not null references actors,
+    created_at timestamptz not null default now(),
+    primary key (comment_id, emoji, actor_id)
+);
 
 create view issue_resources as
 select i.*, json_build_object(
@@ -90,14 +156,46 @@ select i.*, json_build_object(
     'delegated_by', (select resource from actor_resources where id = i.delegated_by_id),
     'creator', (select resource from actor_resources where id = i.creator_id),
     'repos', array(select r.name from issue_repos x join repos r on r.id = x.repo_id where x.issue_id = i.id order by 1),
+    'labels', case when i.label_ids = '{}' then '{}' else
+        array(select resource from label_resources where id = any (i.label_ids) order by lower(name)) end,
+    'project', (select json_build_object('id', id, 'name', name) from projects where id = i.project_id),
+    'parent', (select key from issues where id = i.parent_id),
+    'sub_issues', (
+        select json_build_object('done', count(*) filter (where category in ('done', 'cancelled')), 'total', count(*))
+        from issues where parent_id = i.id),
+    'blocked_by', array(select (select key from issues where id = b.blocker_id) from blockers b
+                        where b.issue_id = i.id order by 1),
+    'due_date', i.due_date, 'position', i.position,
     'base_branch', i.base_branch, 'created_at', i.created_at, 'updated_at', i.updated_at
 ) as resource
 from issues i;
+
+-- Volatile, so that it sees the row that the calling statement has just written.
+create function written_issue(wanted uuid) returns json language plpgsql as $$
+begin
+    return (select resource from issue_resources where id = wanted);
+end
+$$;
+
+-- A parent shows how many of its sub-issues are closed, so the live feed must send it again.
+create function announce_parent() returns trigger language plpgsql as $$
+begin
+    insert into outbox (workspace_id, type, actor_id, issue_id, subject_id, data)
+    values (new.workspace_id, 'issue.updated', new.workspace_id, new.parent_id, new.parent_id, '{"changes": {}}');
+    return null;
+end
+$$;
+create trigger sub_issue_closes after update of category on issues for each row
+when (new.parent_id is not null and (old.category in ('done', 'cancelled')) <> (new.category in ('done', 'cancelled')))
+execute function announce_parent();
 
 -- The repositories that an issue may be worked on in. Those of the lowest tier count, and if they were not
 -- named by the issue and are several, a member is asked to choose.
 create view issue_repo_choices as
 select issue_id, repo_id, 1 as tier from issue_repos
+union all
+select i.id, r.id, 2 from issues i join projects p on p.id = i.project_id
+join repos r on r.id = any (p.repo_ids) and not r.removed
 union all
 select i.id, r.id, 3 from issues i join repos r on r.workspace_id = i.workspace_id and not r.removed;
 
