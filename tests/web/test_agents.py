@@ -120,4 +120,8 @@ def test_a_chat_streams_and_becomes_an_issue(visit, client, hire):
     expect(page.get_by_role("log")).to_contain_text("Split the parser first.")
 
     button(page, "Make this an issue").click()
-    expect(field(page, "Title")).to_have_value("How do we tidy the parser?")
+    button(page, "Create issue").click()
+    expect(page.get_by_role("region", name="Timeline")).to_be_visible()
+    [issue] = client.issues.all()
+    assert issue["title"] == "How do we tidy the parser?"
+    assert "Split the parser first." in issue["body"]

@@ -14,7 +14,7 @@ export const useAgents = listing("agents", ["agent", "machine"], () =>
   everyRow((query) => api.get("/agents", { query })),
 );
 export const useAssignables = listing("assignables", ["agent", "machine", "member"], () =>
-  everyRow((query) => api.get("/assignables", { query })),
+  everyRow(() => api.get("/assignables")),
 );
 export const useLabels = listing("labels", ["label"], () => everyRow((query) => api.get("/labels", { query })));
 export const useMachines = listing("machines", ["machine"], () => everyRow((query) => api.get("/machines", { query })));

@@ -33,6 +33,12 @@ export function createReplica<Row>(keyOf: (row: Row) => string, isOlder: (row: R
     useRow: (key: string | null | undefined) => version.useSelect(() => (key ? shown.get(key) : undefined)),
     useSelect: version.useSelect,
 
+    forget() {
+      confirmed.clear();
+      shown.clear();
+      announce();
+    },
+
     /** Takes a row from the feed, or its removal. A burst of events is drawn once. */
     hear(key: string, row: Row | null) {
       heardAt.set(key, ++heard);

@@ -7,7 +7,7 @@ import { t } from "~/app/i18n";
 import { dayFromNow, type Property } from "~/features/issues/choosers";
 import { issueCommands, pickProperty } from "~/features/issues/commands";
 import { priorityName, statusName } from "~/features/issues/facets";
-import { DelegateLine } from "~/features/sessions/DelegateLine";
+import { CardDelegate, RowDelegate } from "~/features/sessions/Doing";
 import { Avatar } from "~/ui/Avatar";
 import { Chip, Dot } from "~/ui/Badge";
 import { formatDay } from "~/ui/formats";
@@ -184,9 +184,7 @@ export const Card = memo(function Card({ issue }: { issue: Issue }) {
         <Priority issue={issue} />
         <Chips issue={issue} />
       </div>
-      {issue.delegate && (
-        <DelegateLine issue={issue.key} delegate={issue.delegate} className="-mx-3 mt-1 -mb-2.5 h-8 border-t px-3" />
-      )}
+      {issue.delegate && <CardDelegate issue={issue.key} delegate={issue.delegate} />}
     </div>
   );
 });
@@ -214,16 +212,11 @@ export const Row = memo(function Row({ issue }: { issue: Issue }) {
       <Status issue={issue} />
       {tile.title("truncate")}
       <span className="flex-1" />
-      {issue.delegate && (
-        <DelegateLine
-          issue={issue.key}
-          delegate={issue.delegate}
-          className="max-w-80 shrink-0 max-lg:[&>[data-wordy]]:hidden"
-        />
-      )}
+
       <span className="flex shrink-0 gap-1 max-xl:hidden">
         <Chips issue={issue} />
       </span>
+      {issue.delegate && <RowDelegate issue={issue.key} delegate={issue.delegate} />}
       <Assignee issue={issue} />
       <span className="min-w-12 shrink-0 text-right text-xs text-muted max-md:hidden">
         {formatDay(issue.created_at)}

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { api } from "~/api/client";
-import type { Issue } from "~/api/resources";
-import { createStore } from "~/app/store";
+import type { Issue, Priority } from "~/api/resources";
+
 import { type FacetValue, facets, useFacetValues } from "~/features/issues/facets";
-import { issues } from "~/features/issues/replica";
+import { issues, progress } from "~/features/issues/replica";
 import { comparator, type Filters, matcher, type Order, type View } from "./view";
 
 type Listing = Filters & { order: Order };
@@ -16,8 +16,8 @@ export interface Group extends FacetValue {
   more?: { listing: Listing; cursor?: string };
 }
 
-/** How far each listing has been read. What was read stays true, since the feed brings every change. */
-const progress = createStore<Record<string, { cursor: string | null; last?: Issue }>>({});
+/** The server names any value from the address that is not a priority. */
+const toQuery = <Given extends Filters>(given: Given) => given as Given & { priority?: Priority[] };
 
 const FIRST_PAGE = 30;
 const LATER_PAGES = 100;
@@ -28,7 +28,7 @@ export function useNextPage({ listing, cursor }: NonNullable<Group["more"]>) {
     queryKey: ["issue-page", listing, cursor],
     gcTime: 0,
     queryFn: async () => {
-      const query = { ...listing, cursor, limit: cursor ? LATER_PAGES : FIRST_PAGE };
+      const query = { ...toQuery(listing), cursor, limit: cursor ? LATER_PAGES : FIRST_PAGE };
       const { items, next_cursor } = await issues.load(api.get("/issues", { query }), (page) => page.items);
       progress.set({ ...progress.get(), [JSON.stringify(listing)]: { cursor: next_cursor, last: items.at(-1) } });
       return null;
@@ -43,7 +43,7 @@ export function useGroups({ group, order, filters }: View) {
   const values = useFacetValues()[group];
   const counts = useQuery({
     queryKey: ["issue-counts", group, filters],
-    queryFn: () => api.get("/issue-counts", { query: { ...filters, group_by: group } }),
+    queryFn: () => api.get("/issue-counts", { query: { ...toQuery(filters), group_by: group } }),
     placeholderData: keepPreviousData,
     meta: { refreshOn: ["issue"] },
   });

@@ -1,8 +1,9 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { ChevronDown, Plus, Sparkles, SquarePen } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { ChevronDown, Plus, Sparkles, SquarePen, Trash2 } from "lucide-react";
 import { Link, useLocation, useParams } from "wouter";
 import { api, everyRow } from "~/api/client";
 import { useAssignables } from "~/api/directory";
+import type { Session } from "~/api/resources";
 import { viewer } from "~/api/viewer";
 import { useCommands } from "~/app/commands";
 import { t } from "~/app/i18n";
@@ -13,10 +14,13 @@ import { doingOf, lineOf, StateBadge } from "~/features/sessions/state";
 import { AgentBadge, Avatar } from "~/ui/Avatar";
 import { Button, buttonClass } from "~/ui/Button";
 import { Composer } from "~/ui/Composer";
+import { confirm, Dialog, showDialog } from "~/ui/Dialog";
 import { Time } from "~/ui/formats";
+import { Checkbox, Form, TextField } from "~/ui/forms";
 import { EmptyState, Failed, Loaded, Loading, Page, Scroller } from "~/ui/Page";
 import { Picker } from "~/ui/Picker";
 import { BackToList, Split, SplitItem } from "~/ui/Split";
+import { toastError } from "~/ui/toasts";
 
 const back = <BackToList href="/chats" />;
 
@@ -36,7 +40,9 @@ function NewChat({ focused }: { focused: boolean }) {
   }));
 
   async function start(agent: string, body: string) {
-    const chat = await sessions.load(api.post("/chats", { body: { agent, body } }), (made) => [made]);
+    const chat = await sessions.load(api.post("/chats", { body: { agent, body, when_online: true } }), (made) => [
+      made,
+    ]);
     navigate(`/chats/${chat.id}`);
   }
 
@@ -86,15 +92,43 @@ function NewChat({ focused }: { focused: boolean }) {
   );
 }
 
+function ToIssue({ chat: { id, title, agent }, close }: { chat: Session; close: () => void }) {
+  const [, navigate] = useLocation();
+  async function create(fields: FormData) {
+    const body = { title: String(fields.get("title")), to: fields.has("delegate") ? agent.id : undefined };
+    const { key } = await api.post("/chats/{id}/issue", { id, body });
+    close();
+    navigate(`/issues/${key}`);
+  }
+  return (
+    <Dialog title={t("Make this an issue")} onClose={close}>
+      <Form submit={t("Create issue")} onSubmit={create} onCancel={close}>
+        <TextField
+          label={t("Title")}
+          name="title"
+          required
+          defaultValue={title}
+          hint={t("The conversation becomes the description, which the whole workspace can read.")}
+        />
+        <Checkbox label={t("Delegate it to {{name}}", { name: agent.name })} name="delegate" />
+      </Form>
+    </Dialog>
+  );
+}
+
 function Chat({ id }: { id: string }) {
   const [, navigate] = useLocation();
   const { session, error, refetch } = useSession(id);
-  const converting = useMutation({
-    mutationFn: () => api.post("/chats/{id}/issue", { id, body: {} }),
-    onSuccess: ({ key }) => navigate(`/issues/${key}`),
-  });
   if (!session) return error ? <Failed error={error} retry={refetch} /> : <Loading />;
-  const convert = { label: t("Make this an issue"), icon: <SquarePen />, run: () => converting.mutate() };
+  const convert = {
+    label: t("Make this an issue"),
+    icon: <SquarePen />,
+    run: () => showDialog((close) => <ToIssue chat={session} close={close} />),
+  };
+  async function remove() {
+    if (await confirm({ title: t("Delete this chat?"), body: t("This cannot be undone."), action: t("Delete") }))
+      await api.delete("/chats/{id}", { id }).then(() => navigate("/chats"), toastError);
+  }
   const actions = (
     <>
       <span className="mr-2 flex items-center gap-2 max-md:hidden">
@@ -103,11 +137,14 @@ function Chat({ id }: { id: string }) {
           <StateBadge session={session} />
         </span>
       </span>
-      <Button disabled={converting.isPending} onClick={convert.run} className="max-md:hidden">
+      <Button onClick={convert.run} className="max-md:hidden">
         {convert.icon}
         {convert.label}
       </Button>
-      <SessionActions session={session} extra={[convert]} />
+      <SessionActions
+        session={session}
+        extra={[convert, { label: t("Delete the chat"), icon: <Trash2 />, run: remove }]}
+      />
     </>
   );
   return (

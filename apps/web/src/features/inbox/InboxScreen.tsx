@@ -19,7 +19,7 @@ import { mark, markAll, type Notice, summaryOf, useNotices } from "./notices";
 function OpenNotice({ notice, next }: { notice: Notice; next: Notice | undefined }) {
   const [, navigate] = useLocation();
   const { id, read, archived, issue } = notice;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only opening marks it, so that it can be made unread again
+  // Only opening marks it, so that it can be made unread again.
   useEffect(() => {
     if (!read) mark(id, { read: true });
   }, [id]);

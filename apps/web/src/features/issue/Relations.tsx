@@ -56,7 +56,7 @@ export function Relations({ issue }: { issue: Issue }) {
     queryKey: ["sub-issues", key],
     queryFn: () =>
       issues.load(
-        everyRow((page) => api.get("/issues", { query: { ...page, parent: key } })),
+        everyRow((page) => api.get("/issues", { query: { ...page, parent: [key] } })),
         (rows) => rows,
       ),
     enabled: issue.sub_issues.total > 0,

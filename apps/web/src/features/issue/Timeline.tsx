@@ -10,7 +10,7 @@ import { Button } from "~/ui/Button";
 import { Composer } from "~/ui/Composer";
 import { Failed } from "~/ui/Page";
 import { postComment, useComments } from "./comments";
-import { Happening } from "./Happening";
+import { Happening, sentenceOf } from "./Happening";
 import { Thread } from "./Thread";
 
 const FIRST_SHOWN = 60;
@@ -38,7 +38,7 @@ export function Timeline({ issue }: { issue: Issue }) {
 
   const byParent = Map.groupBy(rows, (comment) => comment.parent_id);
   const entries = [
-    ...happenings.map((happening) => ({
+    ...happenings.filter(sentenceOf).map((happening) => ({
       at: happening.at,
       node: <Happening key={happening.id} happening={happening} />,
     })),

@@ -10,24 +10,35 @@ import {
   SignalHigh,
   Sparkles,
   Tag,
+  Trash2,
   UserRoundCheck,
 } from "lucide-react";
-import { workspaceSlug } from "~/api/client";
+import { api, workspaceSlug } from "~/api/client";
 import { viewer } from "~/api/viewer";
 import type { Command } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { copy } from "~/ui/Copy";
+import { confirm } from "~/ui/Dialog";
 import type { Anchor } from "~/ui/Menu";
 import { showPicker } from "~/ui/Picker";
+import { toastError } from "~/ui/toasts";
 import { choosersFor, type Property, subjectOf } from "./choosers";
 import { issues } from "./replica";
 
+function subjectName(keys: string[]) {
+  const [first = ""] = keys;
+  return keys.length > 1 ? t("{{count}} issues", { count: keys.length }) : `${first} ${issues.get(first)?.title ?? ""}`;
+}
+
 export function pickProperty(keys: string[], property: Property, anchor?: Anchor) {
-  const [first] = keys;
-  if (!first) return;
-  const subject =
-    keys.length > 1 ? t("{{count}} issues", { count: keys.length }) : `${first} ${issues.get(first)?.title ?? ""}`;
-  showPicker(choosersFor(subjectOf(keys))[property], { subject, anchor });
+  if (keys.length) showPicker(choosersFor(subjectOf(keys))[property], { subject: subjectName(keys), anchor });
+}
+
+async function deleteIssues(keys: string[]) {
+  const title = t("Delete “{{name}}”?", { name: subjectName(keys) });
+  const body = t("Its comments and sessions go with it. This cannot be undone.");
+  if (keys.length && (await confirm({ title, body, action: t("Delete") })))
+    await Promise.all(keys.map((key) => api.delete("/issues/{key}", { key }))).catch(toastError);
 }
 
 /** What can be done to issues: the open one, the selected ones, or the one under the cursor. */
@@ -60,5 +71,6 @@ export function issueCommands(targets: () => string[], anchor?: Anchor): Command
       keys: ["mod+<"],
       run: copyEach((key) => `${location.origin}/${workspaceSlug()}/issues/${key}`),
     },
+    { group, label: t("Delete"), icon: <Trash2 />, run: () => deleteIssues(targets()) },
   ];
 }

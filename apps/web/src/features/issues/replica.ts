@@ -1,10 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { api } from "~/api/client";
 import { onEvent } from "~/api/feed";
+import { refresh } from "~/api/queries";
 import { createReplica } from "~/api/replica";
 import type { Issue, Resource } from "~/api/resources";
 import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
+import { createStore } from "~/app/store";
 import { toastError } from "~/ui/toasts";
 
 export const issues = createReplica<Issue>(
@@ -12,9 +14,20 @@ export const issues = createReplica<Issue>(
   (issue, known) => Date.parse(issue.updated_at) < Date.parse(known.updated_at),
 );
 
-onEvent(({ type, issue, issue_key }) => {
+/** How far each listing of issues has been read. What was read stays true, since the feed brings every change. */
+export const progress = createStore<Record<string, { cursor: string | null; last?: Issue }>>({});
+
+function forgetIssues() {
+  issues.forget();
+  progress.set({});
+  for (const name of ["issue", "issue-page", "issue-counts", "sub-issues"]) refresh(name);
+}
+
+onEvent(({ type, issue, data }) => {
   if (issue) issues.hear(issue.key, issue);
-  else if (type === "issue.deleted" && issue_key) issues.hear(issue_key, null);
+  else if (type === "issue.deleted") issues.hear(String(data.key), null);
+  // These change many issues at once, with no event for each.
+  else if (/^(label|project|status)\.(updated|deleted)$/.test(type)) forgetIssues();
 });
 
 /** Shows what this tab already knows of the issue, and loads it otherwise. */

@@ -8,8 +8,9 @@ import { t } from "~/app/i18n";
 import { Count } from "~/app/Sidebar";
 import { showNewIssue } from "~/features/issues/NewIssue";
 import { FirstRun, useFirstRun } from "~/features/onboarding/FirstRun";
+import { Doing } from "~/features/sessions/Doing";
 import { isLive, liveSessionsQuery, sessions } from "~/features/sessions/replica";
-import { doingOf, hrefOf, stateOf } from "~/features/sessions/state";
+import { hrefOf } from "~/features/sessions/state";
 import { Avatar } from "~/ui/Avatar";
 import { Button } from "~/ui/Button";
 import { EmptyState, Loaded, Page } from "~/ui/Page";
@@ -42,8 +43,7 @@ function AtWork() {
               <Avatar actor={session.agent} labelled />
               <span className="shrink-0 text-muted tabular-nums empty:hidden">{session.issue}</span>
               <span className="flex-1 truncate font-medium">{session.title}</span>
-              <span className="max-w-2/5 truncate text-xs text-muted max-md:hidden">{doingOf(session)}</span>
-              <span className="text-agent [&>svg]:size-3.5">{stateOf(session).icon}</span>
+              <Doing session={session} className="md:w-2/5 max-md:[&>span]:sr-only" />
             </Link>
           </li>
         ))}

@@ -9,7 +9,8 @@ export const sessions = createReplica<Session>(
   (session, known) => session.last_seq < known.last_seq,
 );
 
-onEvent(({ session, task, activities }) => {
+onEvent(({ type, subject_id, session, task, activities }) => {
+  if (type === "chat.deleted" && subject_id) return sessions.hear(subject_id, null);
   const latest = activities?.at(-1);
   const known = sessions.get(latest?.session_id ?? task?.session_id ?? "");
   if (session) sessions.hear(session.id, session);
