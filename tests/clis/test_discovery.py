@@ -170,3 +170,11 @@ def test_a_file_that_is_not_toml_names_its_line(tmp_path):
     descriptors, [problem] = load_catalog(tmp_path)
     assert "line 2" in problem
     assert "claude" in descriptors
+
+
+def test_runtime_kinds_needs_no_server_and_names_the_owners_mistakes(terminal):
+    kinds = {each["kind"]: each for each in terminal.json("runtime", "kinds")}
+    assert (kinds["codex"]["tested"], kinds["kiro"]["tested"]) == (True, False)
+    assert "steering" in kinds["codex"]["supports"]
+    (terminal.home / "runtimes.toml").write_text('[mine]\nfamily = "grpc"\nexecutable = "mine"\n')
+    assert "[mine] family" in terminal.refusal("runtime", "kinds")

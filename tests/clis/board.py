@@ -1,0 +1,93 @@
+"""A real Airside whose machine has the real CLIs, all pointed at one scripted model."""
+
+import os
+import shlex
+import uuid
+from pathlib import Path
+
+from tests.support import real_clis
+from tests.support.scripted_model import Shell
+from tests.support.stack import create_repo, wait_for
+
+
+def start_board(new_stack, model, kinds, **env):
+    stack = new_stack(env=env, start=False)
+    stack.env["PATH"] = os.pathsep.join([*real_clis.search_path(*kinds), stack.env["PATH"]])
+    for kind in kinds:
+        stack.env |= real_clis.point_at(kind, model.url, Path(stack.env["HOME"]))
+    return stack.up()
+
+
+class Job:
+    """A new agent of one kind, and its issue on a new repository."""
+
+    def __init__(self, stack, model, kind):
+        self.stack, self.client, self.model, self.kind = stack, stack.client, model, kind
+        self.name = f"{kind}-{uuid.uuid4().hex[:6]}"
+
+    def hire(self, **fields):
+        self.client.agents.create({"name": self.name, "runtime": self.kind, **fields})
+        return self
+
+    def add_repo(self):
+        self.repo = create_repo(self.stack.root / "user" / self.name)
+        self.stack.cli("repo", "add", self.repo)
+        return self
+
+    def assign(self, *steps):
+        self.model.play(*steps)
+        repos = [self.name] if hasattr(self, "repo") else []
+        fields = {"title": "Mend the flux capacitor", "to": self.name, "repos": repos}
+        self.key = self.client.issues.create(fields)["key"]
+        return self
+
+    def comment(self, text, *steps):
+        self.model.play(*steps)
+        self.client.issues.comment(self.key, text)
+        return self
+
+    @property
+    def tasks(self):
+        return sorted(self.client.tasks.all(issue=self.key), key=lambda task: task["created_at"])
+
+    @property
+    def session(self):
+        return self.client.sessions.get(self.tasks[-1]["session_id"])
+
+    @property
+    def activities(self):
+        return list(self.client.sessions.activities(self.session["id"]))
+
+    @property
+    def responses(self):
+        return [each["body"] for each in self.client.issues.comments(self.key) if each["author"]["name"] == self.name]
+
+    @property
+    def worktree(self):
+        return Path(wait_for(lambda: self.session["worktree"])["path"])
+
+    def ended(self):
+        return wait_for(lambda: (task := self.tasks[-1])["saved"] and task, timeout=150)
+
+    def completed(self):
+        task = self.ended()
+        assert (task["outcome"], task["failure"], task["attempt"]) == ("completed", None, 1)
+        return task
+
+    def question(self):
+        wait_for(lambda: self.session["question"] or self.tasks[-1]["saved"], timeout=150)
+        assert self.session["question"], self.activities
+        return self.session["question"]
+
+    def held(self):
+        """Waits until the agent is inside a `hold` step."""
+        wait_for(lambda: (self.worktree / "held").exists(), timeout=150)
+        return self
+
+    def release(self):
+        (self.worktree / "released").touch()
+
+
+def hold(mark="waiting"):
+    loop = "touch held; until [ -e released ]; do sleep 0.05; done"
+    return Shell(f"sh -c {shlex.quote(loop)} {mark}")

@@ -1,0 +1,217 @@
+"""What every agent CLI must do: the real CLI, in the sandbox, through the whole stack, against the scripted model."""
+
+import json
+import shutil
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.clis.board import Job, hold, start_board
+from tests.support import real_clis
+from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, THOUGHT, Call, Refuse, Say, ScriptedModel, Shell
+from tests.support.stack import create_repo, git, wait_for
+
+pytestmark = pytest.mark.timeout(600)  # the first test installs the CLIs
+
+KINDS = real_clis.chosen_kinds()
+QUESTION = {
+    "question": "Which colour?",
+    "header": "Colour",
+    "options": [{"label": "Red", "description": "Warm"}, {"label": "Teal", "description": "Cool"}],
+}
+OWN_QUESTIONS = {
+    "claude": Call("^AskUserQuestion$", {"questions": [QUESTION | {"multiSelect": False}]}),
+    "codex": Call("^request_user_input$", {"questions": [QUESTION | {"id": "colour"}]}),
+    "qwen": Call("^ask_user_question$", {"questions": [QUESTION]}),
+    "kimi": Call("^AskUserQuestion$", {"questions": [QUESTION]}),
+}
+OWN_PLANS = {
+    "claude": Call("^TaskCreate$", {"subject": "Solder it", "description": "Carefully"}),
+    "codex": Call("^update_plan$", {"plan": [{"step": "Solder it", "status": "pending"}]}),
+    "goose": Call("todo_write$", {"content": "- [ ] Solder it"}),
+    "opencode": Call("^todowrite$", {"todos": [{"content": "Solder it", "status": "pending", "priority": "high"}]}),
+    "kimi": Call("^TodoList$", {"todos": [{"title": "Solder it", "status": "pending"}]}),
+}
+STEERABLE = ("claude", "codex", "goose", "opencode", "pi")
+# Ticks for one model call, where its price is known: Claude Code's and opencode's own figures, else the list price.
+CALL_TICKS = {"claude": 50_000_000, "codex": 24_000_000, "opencode": 11_000_000, "gemini": 18_750_000}
+
+
+def only(kinds):
+    return pytest.mark.parametrize("kind", [kind for kind in KINDS if kind in kinds])
+
+
+every_kind = only(KINDS)
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedModel() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def board(new_module_stack, model):
+    return start_board(new_module_stack, model, sorted({*KINDS, "claude"}))
+
+
+@pytest.fixture
+def job(board, model, kind):
+    yield (job := Job(board, model, kind))
+    if hasattr(job, "key") and not job.tasks[-1]["saved"]:
+        job.client.tasks.stop(job.tasks[-1]["id"])
+        job.ended()
+
+
+def usage_of(calls, kind):
+    counted = {"opencode": 1, "kimi": 0}.get(kind, calls)  # see the known limits in docs/agent-clis.md
+    ticks = CALL_TICKS.get(kind)
+    return INPUT_TOKENS * counted, OUTPUT_TOKENS * counted, ticks and ticks * calls
+
+
+def used(task):
+    return task["usage"]["input_tokens"], task["usage"]["output_tokens"], task["usage"]["cost_ticks"]
+
+
+def test_each_cli_is_found_with_its_version(board):
+    def found():
+        runtimes = {each["kind"]: each for each in board.client.all("runtimes") if each["version"]}
+        return runtimes.keys() >= set(KINDS) and runtimes
+
+    runtimes = wait_for(found, timeout=300)
+    for kind in KINDS:
+        assert runtimes[kind]["version"] == real_clis.version(kind)
+        assert real_clis.version(kind) in board.cli("runtime", "list").stdout
+
+
+@every_kind
+def test_a_turn_edits_and_commits_and_a_follow_up_resumes_it(job, kind):
+    (Path(job.stack.env["HOME"]) / "diary.txt").write_text("outside the sandbox")
+    edit = Shell("cat ~/diary.txt; echo mended > part.txt && git add part.txt && git commit -qm 'Mend the part'")
+    task = job.hire(instructions="Whistle while you work.").add_repo().assign(edit, Say("It is mended.")).completed()
+    assert git(job.repo, "log", "--format=%s", f"main..{task['branch']}") == "Mend the part"
+    assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "part.txt"
+    assert job.responses == ["It is mended."]
+    assert THOUGHT in [each["body"] for each in job.activities if each["type"] == "thought"]
+    assert any("part.txt" in json.dumps(each["input"]) for each in job.activities if each["result"] is not None)
+    assert "flux capacitor" in job.model.requests[0]
+    assert "Whistle while you work." in job.model.requests[0]
+    assert "outside the sandbox" not in job.model.requests[-1]
+    assert used(task) == usage_of(2, kind)
+
+    job.client.agents.edit(job.name, {"instructions": "Hum instead."})
+    follow_up = job.comment("And polish it.", Say("It shines.")).completed()
+    for words in ("git add part.txt", "And polish it.", "Hum instead."):
+        assert words in job.model.requests[0]
+    assert job.responses == ["It is mended.", "It shines."]
+    assert used(follow_up) == usage_of(1, kind)
+
+
+@every_kind
+def test_a_rejected_resume_starts_afresh_from_a_summary(job):
+    job.hire().assign(Say("The coil was loose.")).completed()
+    [state] = job.stack.home.glob(f"**/{job.session['id']}/home")
+    shutil.rmtree(state)
+    job.comment("What was wrong?", Say("As I said.")).completed()
+    for words in ("flux capacitor", "The coil was loose.", "What was wrong?"):
+        assert words in job.model.requests[0]
+    assert any("afresh" in each["body"] for each in job.activities)
+    assert job.responses == ["The coil was loose.", "As I said."]
+
+
+@every_kind
+def test_stop_ends_the_command_and_keeps_the_work(job):
+    job.hire().add_repo().assign(hold(job.name)).held()
+    running = wait_for(
+        lambda: [each for each in psutil.process_iter(["cmdline"]) if job.name in (each.info["cmdline"] or ())]
+    )
+    job.client.tasks.stop(job.tasks[-1]["id"])
+    task = job.ended()
+    assert task["outcome"] == "stopped"
+    assert not any(process.is_running() for process in running)
+    assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "held"
+
+
+@every_kind
+def test_a_401_fails_as_signed_out_and_is_not_retried(job):
+    task = job.hire().assign(Refuse(401)).ended()
+    assert (task["status"], task["failure"]["code"], task["attempt"]) == ("failed", "signed_out", 1)
+    assert not any("API key" in response for response in job.responses)
+
+
+@every_kind
+def test_a_429_fails_as_rate_limited_and_is_retried(job):
+    job.hire().assign(Refuse(429))
+    attempts = f"tasks/{job.tasks[0]['id']}/attempts"
+    failures = wait_for(lambda: [each["failure"] for each in job.client.all(attempts) if each["ended_at"]], timeout=150)
+    assert failures[0]["code"] == "rate_limited"
+    assert job.tasks[0]["status"] in ("queued", "dispatched", "running")
+    assert job.responses == []
+
+
+@only(OWN_QUESTIONS)
+def test_the_clis_own_question_is_answered_and_it_carries_on(job, kind):
+    question = job.hire().assign(OWN_QUESTIONS[kind], Say("Painted.")).question()
+    assert (question["body"], question["signal"], question["options"]) == ("Which colour?", "select", ["Red", "Teal"])
+    job.client.sessions.say(job.session["id"], "Teal")
+    job.completed()
+    assert job.model.requests[1].count("Teal") > job.model.requests[1].count("Red\\")
+    assert (len(job.tasks), job.responses) == (1, ["Painted."])
+
+
+@every_kind
+def test_an_agent_that_must_ask_runs_only_what_is_approved(job):
+    job.hire(approval="ask").assign(Shell("touch approved"), Shell("touch declined"), Say("Done."))
+    for name, verdict in (("approved", "allow"), ("declined", "deny")):
+        wait_for(lambda: name in json.dumps(job.question()["input"]))  # noqa: B023
+        assert job.question()["signal"] == "approval"
+        assert not (job.worktree / name).exists()
+        job.client.sessions.say(job.session["id"], verdict)
+    job.completed()
+    assert [(job.worktree / name).exists() for name in ("approved", "declined")] == [True, False]
+
+
+@only(OWN_PLANS)
+def test_the_clis_own_to_do_list_is_the_plan(job, kind):
+    job.hire().assign(OWN_PLANS[kind], Say("Planned.")).completed()
+    assert [step["content"] for step in job.session["plan"]] == ["Solder it"]
+
+
+@every_kind
+def test_a_comment_reaches_the_model_in_mid_turn_or_right_after(job, kind):
+    job.hire().assign(hold(), Say("First."), Say("Second.")).held()
+    comment = job.client.issues.comment(job.key, "Mind the fuse.")
+    assert comment["prompts"][0]["arrives"] == ("mid_turn" if kind in STEERABLE else "after_turn")
+    if kind in STEERABLE:
+        attempts = f"tasks/{job.tasks[0]['id']}/attempts"
+        wait_for(lambda: "Mind the fuse." in job.client.all(attempts)[0]["given"])
+    job.release()
+    wait_for(lambda: job.responses[-1:] == ["First." if kind in STEERABLE else "Second."], timeout=150)
+    job.completed()
+    heard = ["Mind the fuse." in request for request in job.model.requests]
+    assert heard == ([False, True] if kind in STEERABLE else [False, False, True])
+
+
+def test_airside_run_drives_claude_code_and_leaves_a_dirty_repository_as_it_was(board, model):
+    repo = create_repo(board.root / "user" / "dirty", {"staged.txt": "old\n", "unstaged.txt": "old\n"})
+    for name in ("staged", "unstaged", "untracked"):
+        (repo / f"{name}.txt").write_text(f"{name}\n")
+    git(repo, "add", "staged.txt")
+
+    def files():
+        paths = [*repo.glob("*.txt"), *(repo / ".git" / name for name in ("index", "HEAD", "config"))]
+        return sorted(path.name for path in repo.iterdir()), {path: path.read_bytes() for path in paths}
+
+    before = files()
+    model.play(Shell("cat staged.txt unstaged.txt untracked.txt > joined.txt"), Say("I joined the three."))
+    done = board.cli("run", "Join my three files", "--to", "claude", cwd=repo)
+
+    assert files() == before
+    [task] = [task for task in board.client.tasks.all() if task["title"] == "Join my three files"]
+    for shown in (THOUGHT, "joined.txt", "I joined the three.", task["branch"]):
+        assert shown in done.stdout
+    assert git(repo, "show", f"{task['branch']}:joined.txt").split() == ["staged", "unstaged", "untracked"]
+    assert board.client.issues.get(task["issue"])["status"] == "in_review"
+    comments = board.client.issues.comments(task["issue"])
+    assert [(each["author"]["name"], each["body"]) for each in comments] == [("claude", "I joined the three.")]
