@@ -12,7 +12,7 @@ from tests.support import real_clis
 from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, THOUGHT, Call, Refuse, Say, ScriptedModel, Shell
 from tests.support.stack import create_repo, git, wait_for
 
-pytestmark = pytest.mark.timeout(600)  # the first test installs the CLIs
+pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("contract")]  # the first test installs the CLIs
 
 KINDS = real_clis.chosen_kinds()
 QUESTION = {
@@ -33,6 +33,7 @@ OWN_PLANS = {
     "opencode": Call("^todowrite$", {"todos": [{"content": "Solder it", "status": "pending", "priority": "high"}]}),
     "kimi": Call("^TodoList$", {"todos": [{"title": "Solder it", "status": "pending"}]}),
 }
+MODELS = {"claude": "claude-sonnet-5-6", "codex": "o3", "goose": "gpt-5", "copilot": "gpt-5"}
 STEERABLE = ("claude", "codex", "goose", "opencode", "pi")
 # Ticks for one model call, where its price is known: Claude Code's and opencode's own figures, else the list price.
 CALL_TICKS = {"claude": 50_000_000, "codex": 24_000_000, "opencode": 11_000_000, "gemini": 18_750_000}
@@ -148,6 +149,14 @@ def test_a_429_fails_as_rate_limited_and_is_retried(job):
     assert failures[0]["code"] == "rate_limited"
     assert job.tasks[0]["status"] in ("queued", "dispatched", "running")
     assert job.responses == []
+
+
+@only(MODELS)
+def test_the_agents_model_and_effort_reach_the_provider(job, kind):
+    job.hire(model=MODELS[kind], effort="low").assign(Say("Done.")).completed()
+    request = json.loads(job.model.requests[0])
+    effort = request.get("reasoning_effort") or (request.get("output_config") or request["reasoning"])["effort"]
+    assert (request["model"], effort) == (MODELS[kind], "low")
 
 
 @only(OWN_QUESTIONS)

@@ -181,6 +181,14 @@ async def test_a_form_is_asked_field_by_field_and_words_that_it_cannot_hold_are_
 
 
 @in_a_loop
+async def test_a_network_error_that_goose_reports_as_its_response_is_a_failure(tmp_path):
+    run = await Piped(tmp_path, "goose").begin()
+    words = "Network error: the stream broke\n\nPlease resend your message to try again."
+    run.print(update(sessionUpdate="agent_message_chunk", content={"text": words}), a_turn(run)[-1])
+    assert (await run.next(events.Result)).failure.code == "provider_unavailable"
+
+
+@in_a_loop
 async def test_words_like_an_error_are_the_models_own_if_it_goes_on(tmp_path):
     run = await Piped(tmp_path, "copilot").begin()
     chunks = ["Error: this is what the old code printed", ", and I fixed it."]

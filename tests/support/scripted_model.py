@@ -125,7 +125,7 @@ def openai_responses(model, reply):
         content = [{"type": "output_text", "text": reply, "annotations": []}]
         output = [{"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}]
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
-    head = {"id": new_id("resp"), "object": "response", "model": model}
+    head = {"id": new_id("resp"), "object": "response", "created_at": 1, "model": model}
     whole = head | {"status": "completed", "output": output, "usage": usage}
     items = [
         {"type": f"response.output_item.{stage}", "output_index": index, "item": item}

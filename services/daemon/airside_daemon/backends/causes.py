@@ -9,8 +9,8 @@ _STATUS = r"(?:status|code|error|http|^)\W{0,4}"
 # In order: an exhausted quota and a full context arrive under statuses that otherwise mean something else.
 _WORDS_OVER_STATUS: dict[FailureCode, str] = {
     "quota_exhausted": r"insufficient.?quota|exceeded your current quota|usage.?limit|spend.?limit|credit balance"
-    r"|hit your \w* ?limit|out of credits|billing.error|insufficient (?:balance|credits)|daily quota",
-    "context_full": r"context.?(?:window|length).{0,20}exceed|prompt is too long|maximum context length"
+    r"|hit your \w* ?limit|(?:out of|add|add more) credits|billing.error|insufficient (?:balance|credits)|daily quota",
+    "context_full": r"context.?(?:window|length|limit).{0,20}exceed|prompt is too long|maximum context length"
     r"|exceeds? the context|context.overflow|input token count.{0,30}exceeds",
 }
 _WORDS: dict[FailureCode, str] = {

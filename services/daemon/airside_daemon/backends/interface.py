@@ -21,7 +21,7 @@ from airside_daemon.backends.events import Event
 from airside_protocol.briefs import McpServer
 
 BOARD_SERVER = "airside"
-"""The name of the board tools among a launch's MCP servers. They never need approval."""
+"""The name of the board tools among a launch's MCP servers. They need no approval where the CLI names them."""
 
 Emit = Callable[[Event], Awaitable[None]]
 """Awaited for each event, in order. While it waits, the CLI's output is not read."""
