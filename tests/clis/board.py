@@ -15,29 +15,24 @@ def start_board(new_stack, model, kinds, **env):
     stack.env["PATH"] = os.pathsep.join([*real_clis.search_path(*kinds), stack.env["PATH"]])
     for kind in kinds:
         stack.env |= real_clis.point_at(kind, model.url, Path(stack.env["HOME"]))
-    return stack.up()
+    return stack.up(cwd=create_repo(stack.root / "user" / "sample"))
 
 
 class Job:
-    """A new agent of one kind, and its issue on a new repository."""
+    """A new agent of one kind, and its issue."""
 
     def __init__(self, stack, model, kind):
         self.stack, self.client, self.model, self.kind = stack, stack.client, model, kind
+        self.repo = stack.root / "user" / "sample"
         self.name = f"{kind}-{uuid.uuid4().hex[:6]}"
 
     def hire(self, **fields):
         self.client.agents.create({"name": self.name, "runtime": self.kind, **fields})
         return self
 
-    def add_repo(self):
-        self.repo = create_repo(self.stack.root / "user" / self.name)
-        self.stack.cli("repo", "add", self.repo)
-        return self
-
     def assign(self, *steps):
         self.model.play(*steps)
-        repos = [self.name] if hasattr(self, "repo") else []
-        fields = {"title": "Mend the flux capacitor", "to": self.name, "repos": repos}
+        fields = {"title": "Mend the flux capacitor", "to": self.name, "repos": ["sample"]}
         self.key = self.client.issues.create(fields)["key"]
         return self
 
@@ -67,7 +62,7 @@ class Job:
         return Path(wait_for(lambda: self.session["worktree"])["path"])
 
     def ended(self):
-        return wait_for(lambda: (task := self.tasks[-1])["saved"] and task, timeout=150)
+        return wait_for(lambda: (task := self.tasks[-1])["saved"] and task, timeout=120)
 
     def completed(self):
         task = self.ended()
@@ -75,13 +70,13 @@ class Job:
         return task
 
     def question(self):
-        wait_for(lambda: self.session["question"] or self.tasks[-1]["saved"], timeout=150)
+        wait_for(lambda: self.session["question"] or self.tasks[-1]["saved"], timeout=120)
         assert self.session["question"], self.activities
         return self.session["question"]
 
     def held(self):
         """Waits until the agent is inside a `hold` step."""
-        wait_for(lambda: (self.worktree / "held").exists(), timeout=150)
+        wait_for(lambda: (self.worktree / "held").exists(), timeout=120)
         return self
 
     def release(self):

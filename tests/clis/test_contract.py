@@ -90,7 +90,7 @@ def test_each_cli_is_found_with_its_version(board):
 def test_a_turn_edits_and_commits_and_a_follow_up_resumes_it(job, kind):
     (Path(job.stack.env["HOME"]) / "diary.txt").write_text("outside the sandbox")
     edit = Shell("cat ~/diary.txt; echo mended > part.txt && git add part.txt && git commit -qm 'Mend the part'")
-    task = job.hire(instructions="Whistle while you work.").add_repo().assign(edit, Say("It is mended.")).completed()
+    task = job.hire(instructions="Whistle while you work.").assign(edit, Say("It is mended.")).completed()
     assert git(job.repo, "log", "--format=%s", f"main..{task['branch']}") == "Mend the part"
     assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "part.txt"
     assert job.responses == ["It is mended."]
@@ -123,7 +123,7 @@ def test_a_rejected_resume_starts_afresh_from_a_summary(job):
 
 @every_kind
 def test_stop_ends_the_command_and_keeps_the_work(job):
-    job.hire().add_repo().assign(hold(job.name)).held()
+    job.hire().assign(hold(job.name)).held()
     running = wait_for(
         lambda: [each for each in psutil.process_iter(["cmdline"]) if job.name in (each.info["cmdline"] or ())]
     )
