@@ -66,7 +66,7 @@ class Job:
 
     def completed(self):
         task = self.ended()
-        assert (task["outcome"], task["failure"], task["attempt"]) == ("completed", None, 1)
+        assert (task["outcome"], task["failure"], task["attempt"]) == ("completed", None, 1), task
         return task
 
     def question(self):

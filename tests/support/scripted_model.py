@@ -123,7 +123,9 @@ def openai_responses(model, reply):
         ]
     else:
         content = [{"type": "output_text", "text": reply, "annotations": []}]
-        output = [{"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}]
+        output = [
+            {"type": "message", "id": new_id("msg"), "status": "completed", "role": "assistant", "content": content}
+        ]
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
     head = {"id": new_id("resp"), "object": "response", "created_at": 1, "model": model}
     whole = head | {"status": "completed", "output": output, "usage": usage}
@@ -132,11 +134,12 @@ def openai_responses(model, reply):
         for index, item in enumerate(output)
         for stage in ("added", "done")
     ]
-    return whole, [
-        {"type": "response.created", "response": head},
+    stream = [
+        {"type": "response.created", "response": head | {"status": "in_progress", "output": []}},
         *items,
         {"type": "response.completed", "response": whole},
     ]
+    return whole, [event | {"sequence_number": number} for number, event in enumerate(stream)]
 
 
 def chat_completions(model, reply):
