@@ -147,6 +147,16 @@ def test_toolchains_in_the_home_folder_work_without_uncovering_their_neighbours(
     session.run(python("import airside_daemon.scripted"))
 
 
+def test_a_version_manager_can_rewrite_its_shims_for_the_session_alone(session, user_home, monkeypatch):
+    sh(
+        user_home,
+        "mkdir -p .pyenv/shims; cd .pyenv/shims; printf '#!/bin/sh\\ntouch ~/.pyenv/shims/new' >pip; chmod +x pip",
+    )
+    put_on_path(monkeypatch, user_home / ".pyenv/shims")
+    assert session.run("pip; ls ~/.pyenv/shims") == "new\npip"
+    assert not (user_home / ".pyenv/shims/new").exists()
+
+
 def test_pip_and_npm_install_work(session, node, monkeypatch):
     put_on_path(monkeypatch, node)
     with zipfile.ZipFile(session.path / "tiny-1-py3-none-any.whl", "w") as wheel:

@@ -11,7 +11,7 @@ FILLER = "Ab1" * 12
 
 
 @pytest.mark.parametrize(
-    "prefix", ["sk-", "sk-ant-api03-", "ghp_", "github_pat_", "glpat-", "xoxb-", "npm_", "air_task_", "Bearer "]
+    "prefix", ["sk-", "sk-ant-api03-", "ghp_", "github_pat_", "glpat-", "xoxb-", "npm_", "air_", "Bearer "]
 )
 def test_common_token_shapes_are_masked(prefix):
     masked = Masker().text(f'key="{prefix}{FILLER}" rest')

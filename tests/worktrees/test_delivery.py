@@ -1,4 +1,5 @@
 import asyncio
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,7 +65,10 @@ def test_work_is_delivered_wherever_the_agent_left_head(checkout, script):
 
 
 def test_a_nested_repository_is_delivered_as_its_files(checkout):
-    assert changed(Session(checkout).task("git init -q app; touch app/main.py")) == ["app/main.py"]
+    handover = Session(checkout).task(
+        "git init -q 'my app'; git init -q 'my app/lib'; touch 'my app/lib/x' 'my app/y' z"
+    )
+    assert changed(handover) == ["my app/lib/x", "my app/y", "z"]
 
 
 def test_when_saving_fails_the_worktree_stays_and_is_named(checkout):
@@ -252,6 +256,21 @@ def test_clean_up_removes_only_idle_worktrees_whose_work_is_on_a_branch(checkout
     assert not done.path.exists()
     assert changed(done.task("touch y")) == ["x", "y"]
     assert changed(edited.task("true")) == ["by-hand", "x"]
+
+
+def test_an_unused_mirror_goes_and_its_sessions_still_continue(checkout):
+    kept, deleted = Session(checkout, agent="a"), Session(checkout, agent="b")
+    kept.task("touch x")
+    deleted.task("touch unwanted")
+    sh(checkout, f"git branch -D {deleted.branch}; git gc -q --prune=now")
+    mirror = kept.worktrees.trees[0].objects.parent
+    asyncio.run(clean_up(lambda _: False, max_age=0))
+    os.utime(mirror, (0, 0))
+    asyncio.run(clean_up(lambda _: False))
+
+    assert not mirror.exists()
+    assert changed(kept.task("touch y")) == ["x", "y"]
+    assert changed(deleted.task("touch y")) == ["y"]
 
 
 def test_the_quota_removes_the_longest_idle_first(checkout):

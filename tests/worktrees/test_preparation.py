@@ -53,6 +53,7 @@ def test_ignored_files_stay_out_and_listed_ones_are_never_committed(checkout):
     assert "folded" in handover.notes[0]
     assert sh(checkout, f"git log --oneline {session.branch} -- .env local.cfg") == ""
     assert (session.path / ".env").read_text() == "KEY=1\n"
+    assert session.worktrees.listed_variables() == {"KEY": "1"}
 
 
 def test_the_members_own_ignore_lists_apply_to_the_agent(checkout, user_home):
@@ -198,6 +199,14 @@ def test_a_submodule_is_there_at_its_pinned_commit(with_submodule):
     assert untouchable(with_submodule) == before
 
     assert "a submodule holds work that is not delivered" in session.task("echo edit >lib/needed").notes[0]
+
+
+def test_a_submodule_that_an_agent_declared_is_not_fetched_for_it(with_submodule):
+    first = Session(with_submodule)
+    first.task("git config -f .gitmodules submodule.lib.url elsewhere")
+    second = Session(with_submodule, agent="codex", start_from=first.branch).prepare()
+    assert "changes .gitmodules" in second.notes
+    assert files(second.path / "lib") == {}
 
 
 def test_a_submodule_whose_source_is_missing_is_named(with_submodule, user_home):

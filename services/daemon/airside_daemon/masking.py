@@ -20,7 +20,7 @@ _IDENTIFIERS = {"kind", "type", "status", "code", "outcome", "signal", "key", "r
 _TOKENS = [
     re.compile(rf"{prefix}(?<![A-Za-z0-9]{prefix}){rest}")
     for prefix, rest in [
-        ("air_", r"[a-z]{2,12}_[\w-]{32,}"),
+        ("air_", r"(?=[\w-]{0,60}[A-Z0-9])[\w-]{32,}"),
         ("sk-", r"(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}"),
         ("sk_live_", r"[A-Za-z0-9]{16,}"),
         ("gh", r"[pousr]_[A-Za-z0-9]{30,}"),

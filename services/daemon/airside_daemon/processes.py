@@ -65,7 +65,7 @@ def _new_mark() -> int:
 def _mark_of(pid: int) -> int | None:
     if sys.platform == "linux":
         limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
-        if limit != resource.RLIM_INFINITY:
+        if limit >= 1 << _SERIAL_BITS and limit != resource.RLIM_INFINITY:
             return limit
         with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:  # noqa: PTH123 (runs for every process)
             value = file.read().partition(f"{MARK_VARIABLE}=".encode())[2].partition(b"\0")[0].decode()

@@ -17,6 +17,7 @@ from airside_daemon.sandbox.view import SYSTEM, View, user_home
 
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL")
 _ROOT_ONLY = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
+_MOST_SHIMS = 1000  # bubblewrap takes 9,000 arguments
 
 _LANDLOCK_CREATE_RULESET, _LANDLOCK_RESTRICT_SELF = 444, 446
 _LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET = 1
@@ -79,12 +80,23 @@ def _mounts(view: View) -> Iterator[str]:
         yield from (*mounts[path], str(path))
 
 
+def _writable_shims(view: View) -> Iterator[str]:
+    """pyenv and its kin rewrite their shims after `pip install`, and fail the install if they cannot."""
+    for index, folder in enumerate(map(Path, dict.fromkeys(os.get_exec_path()))):
+        if folder.name == "shims" and folder.is_dir() and any(map(folder.is_relative_to, view.read)):
+            names = [name for name in os.listdir(folder) if not name.startswith(".")]  # noqa: PTH208
+            if 0 < len(names) <= _MOST_SHIMS:
+                yield from ("--ro-bind", str(folder), f"/run/shims/{index}", "--tmpfs", str(folder))
+                for name in names:
+                    yield from ("--symlink", f"/run/shims/{index}/{name}", f"{folder}/{name}")
+
+
 @contextlib.contextmanager
 def command(
     program: str, view: View, argv: Sequence[str], env: Mapping[str, str], cwd: Path
 ) -> Iterator[dict[str, Any]]:
     """The arguments of a spawn. Variables go by a file: out of `ps`, and with no effect on bubblewrap itself."""
-    options = [*_ISOLATION, *_mounts(view), "--chdir", str(cwd)]
+    options = [*_ISOLATION, *_mounts(view), *(_writable_shims(view) if view.home else ()), "--chdir", str(cwd)]
     for name, value in env.items():
         options += ["--setenv", name, value]
     if any("\0" in option for option in options):

@@ -87,7 +87,7 @@ def _find(folders: tuple[Path, ...], program: Path | None, _changed: object) -> 
                     found += _behind_links(entry)
     if program:
         real = program.resolve()
-        found += [program, *_behind_links(program), *_behind_folder(real.parent)]
+        found += [program, *_behind_links(program), *_behind_folder(program.parent), *_behind_folder(real.parent)]
         with contextlib.suppress(OSError), real.open("rb") as file:
             if (line := file.readline(512)).startswith(b"#!/"):
                 interpreter = Path(os.fsdecode(line[2:].split()[0]))

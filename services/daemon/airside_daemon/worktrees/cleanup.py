@@ -12,12 +12,13 @@ from airside_daemon.processes import run
 from airside_daemon.worktrees import inside
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock, sessions_root
 from airside_daemon.worktrees.git import Git
-from airside_daemon.worktrees.origins import mirrors_root, origin_of
+from airside_daemon.worktrees.origins import ATTEMPTS, HEADS, mirror_path, mirrors_root, origin_of
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.limits import KIB, MIB
 
 MAX_AGE_SECONDS = 14 * 24 * 3600
 QUOTA_BYTES = 20 * 1024 * MIB
+_MIRROR_GRACE_SECONDS = 3600  # a preparation uses a mirror before any record names it
 
 
 async def clean_up(
@@ -38,11 +39,24 @@ async def clean_up(
                 await _remove(folder)
                 total -= sizes[folder]
                 removed.append(folder.session_id)
-    for mirror in mirrors_root().glob("remote-*.git"):
-        async with lock(mirror):  # worktrees borrow objects that no ref names, so none is ever pruned
-            compact = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never"}
-            await Git(mirror, {"GIT_DIR": str(mirror)}, compact).attempt("gc", "--auto", "--quiet")
+    await _tidy_mirrors(max_age)
     return removed
+
+
+async def _tidy_mirrors(max_age: float) -> None:
+    folders = [SessionFolder(work.parent.name) for work in sessions_root().glob("*/work")]
+    borrowed = {mirror_path(record.repo) for folder in folders for record in folder.records()}
+    for mirror in mirrors_root().glob("*.git"):
+        git = Git(mirror, {"GIT_DIR": str(mirror)})
+        idle = mirror not in borrowed and time.time() - mirror.stat().st_mtime > max(max_age, _MIRROR_GRACE_SECONDS)
+        if idle and not (await git.attempt("for-each-ref", "--count=1", HEADS, ATTEMPTS)).stdout:
+            trash = mirror.rename(mirror.with_suffix(f".{time.time_ns()}.trash"))
+            await asyncio.to_thread(shutil.rmtree, trash, ignore_errors=True)
+        elif mirror.name.startswith("remote-"):
+            # Worktrees borrow objects that no ref names, so none is ever pruned.
+            compact = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never"}
+            async with lock(mirror):
+                await git.using(compact).attempt("gc", "--auto", "--quiet")
 
 
 async def _size(path: Path) -> int:

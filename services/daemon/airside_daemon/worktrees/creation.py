@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -21,7 +22,9 @@ async def members_settings(origin: Checkout | Remote) -> dict[str, str]:
     return {key: value or "true" for key, _, value in entries}
 
 
-async def create_worktree(origin: Checkout | Remote, record: Record, path: Path, settings: dict[str, str]) -> None:
+async def create_worktree(
+    origin: Checkout | Remote, record: Record, path: Path, settings: dict[str, str], notes: list[str]
+) -> None:
     settings = dict(settings)
     url = settings.pop("remote.origin.url", None)
     default_ignores = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
@@ -45,14 +48,21 @@ async def create_worktree(origin: Checkout | Remote, record: Record, path: Path,
         ignore_files.append(origin.common_dir / "info/exclude")
         with contextlib.suppress(FileNotFoundError):
             shutil.copyfile(origin.common_dir / "info/attributes", git_dir / "info/attributes")
+    withheld = "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) + "\n" for name in record.copied)
     (git_dir / "info/exclude").write_bytes(
-        b"".join(file.read_bytes() + b"\n" for file in ignore_files if file.is_file())
+        b"".join(file.read_bytes() + b"\n" for file in ignore_files if file.is_file()) + os.fsencode(withheld)
     )
 
     if record.large_files:
         await large_files.supply(origin, record.head, path)
     git = Git(path, config={"checkout.workers": "0"})
     await git("read-tree", "-u", "--reset", record.head)
+    if not (path / ".gitmodules").is_file():
+        return
+    # They are fetched with the member's credentials, so an agent must not choose from where.
+    if await git("diff-tree", "--name-only", record.start, record.head, "--", ".gitmodules"):
+        notes.append("The branch changes .gitmodules, so its submodules are left for the agent to check out.")
+        return
     with_remote = git.using({"remote.origin.url": url}) if url else git  # relative submodule URLs start from it
     await _add_submodules(with_remote, origin.path if isinstance(origin, Checkout) else None)
 

@@ -21,6 +21,7 @@ _SECONDS = 600
 
 _FOLLOW = """set -e
 if [ -n "$COMMIT" ]; then
+    git stash -q  # edits made by hand since the last task
     git checkout -q -f -B "$BRANCH" "$COMMIT"
     [ ! -e .gitmodules ] || git submodule -q update --recursive
 elif [ "$BRANCH" != "$FORMER" ]; then

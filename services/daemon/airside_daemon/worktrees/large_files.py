@@ -24,7 +24,7 @@ async def uses_large_files(origin: Origin, commit: str) -> bool:
         search = [".gitattributes"]  # LFS never ran in this checkout, so walking the whole tree is not worth it
     else:
         search = [":(glob)**/.gitattributes"]
-    return (await origin.mirror.attempt("grep", "-q", "^[^#]*filter=lfs", commit, "--", *search)).returncode == 0
+    return (await origin.mirror.attempt("grep", "-q", "-G", "^[^#]*filter=lfs", commit, "--", *search)).returncode == 0
 
 
 def _stored(oid: str) -> Path:

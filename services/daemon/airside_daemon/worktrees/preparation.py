@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import errno
+import io
 import shutil
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from dotenv import dotenv_values
 
 from airside_daemon.sandbox import Launcher
 from airside_daemon.sandbox.session_home import copy_if_newer
@@ -59,6 +62,16 @@ class Worktrees:
         if lines:
             lines.append("Stay on the branch and do not push: Airside commits what you leave and delivers it.")
         return "\n".join(lines)
+
+    def listed_variables(self) -> dict[str, str]:
+        """What the `.env` files that were copied in define, so that their secrets can be masked."""
+        variables: dict[str, str] = {}
+        for tree in self.trees:
+            for name in tree.record.copied:
+                if ".env" in Path(name).name and (file := Path(tree.repo.path or "", name)).is_file():
+                    text = io.StringIO(file.read_text(encoding="utf-8-sig", errors="replace"))
+                    variables |= {key: value for key, value in dotenv_values(stream=text).items() if value}
+        return variables
 
     async def with_work(self) -> list[Worktree]:
         """Those where the agent has changed anything against the base, committed or not."""
@@ -139,23 +152,28 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
         if moved or (record.branch, record.target_tip) != (former.branch, former.target_tip):
             await inside.follow(folder, record, former.branch, moved)
     else:
+        if former and (await origin.mirror.attempt("cat-file", "-e", former.head)).returncode:
+            former = None  # cleaned up here, and its branch was deleted
         record, settings = await asyncio.gather(
             point.continued(former) if former else point.first(), members_settings(origin)
         )
         record.large_files = await large_files.uses_large_files(origin, record.head)
-        record.set_up, record.stray, record.copied = None, False, []
+        record.set_up, record.stray, record.copied = None, False, copied
         if path.exists() or path.is_symlink():
             aside = path.rename(path.with_name(f"{name}.{time.time_ns()}"))
             notes.append(f"{path} was not a usable worktree. Its files were moved to {aside}.")
         try:
-            await create_worktree(origin, record, path, settings)
+            await create_worktree(origin, record, path, settings, notes)
         except BaseException:
             await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
             raise
 
     if isinstance(origin, Checkout) and copied:
         await asyncio.to_thread(_copy_in, origin.path, path, copied, notes)
-    record.repo, record.copied = repo, sorted({*record.copied, *copied})
+    if unlisted := set(record.copied) - set(copied):  # still withheld, unless the member has committed them since
+        literal = origin.mirror.using(GIT_LITERAL_PATHSPECS="1")
+        unlisted -= set(await literal.paths("ls-tree", "--name-only", record.target_tip, "--", *unlisted))
+    record.repo, record.copied = repo, sorted({*unlisted, *copied})
     record.unsaved = record.at_work = True
     folder.save(record)
     return Worktree(repo, path, record.branch, origin.objects, record)

@@ -2,7 +2,8 @@
 # Arguments: files that must never be committed. Variables: BRANCH, MESSAGE, SAVED (the head last saved), TARGET,
 # and PEEK, which leaves the index and the refs alone because the agent is still at work.
 set -e
-stray=no withheld=no parents=
+stray=no withheld=no parents= newline='
+'
 
 if [ -n "$PEEK" ]; then
     [ ! -e .git/index ] || cp -p .git/index .git/checkpoint-index
@@ -14,11 +15,29 @@ else
     done
 fi
 
-# Git adds the files of a nested repository, instead of a dangling link to it, once the index has an entry there.
-git ls-files --others --exclude-standard | while IFS= read -r path; do
-    case $path in */) git update-index --add --cacheinfo "100644,$SAVED,$path.airside" ;; esac
-done
-git add --all
+lines() { [ -z "$1" ] || printf '%s\n' "$1"; }
+changes=$(git status --porcelain --untracked-files=all --no-renames)
+case $changes$newline in
+"$newline") ;;
+*/"$newline"* | */\""$newline"*)
+    # A folder here is a nested repository. Git adds its files, not a dangling link, once the index has an entry in it.
+    placeholder="s|^\(.*/\)\(\"*\)\$|100644 $SAVED	\1.airside\2|p"
+    while entries=$(git ls-files --others --exclude-standard | sed -n "$placeholder") && [ -n "$entries" ]; do
+        lines "$entries" | git update-index --index-info
+    done
+    git add --all
+    ;;
+*)
+    # `git add --all` would store again every file as new as the index, since it cannot touch the mirror's copy.
+    case $changes in *"D "*)
+        gone=$(lines "$changes" | sed -n 's/^[^UD]D //p')
+        lines "$gone" | git update-index --force-remove --stdin
+        ;;
+    esac
+    rest=$(lines "$changes" | sed -n '/^[^UD]D /d; s/^.[^ ] //p')
+    lines "$rest" | git update-index --add --remove --replace --stdin
+    ;;
+esac
 
 head=$(git rev-parse -q --verify HEAD) || head=$SAVED
 if [ $# -gt 0 ]; then
