@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
+from airside_cli import output
+from airside_cli.output import Json
+
 if TYPE_CHECKING:
     from airside_daemon.settings import Settings
 
@@ -14,7 +17,6 @@ Token = Annotated[str | None, Parameter(help="A machine's token from `airside ma
 Slots = Annotated[int | None, Parameter(help="How many tasks run here at once (4 at first).")]
 Labels = Annotated[list[str] | None, Parameter(negative="--no-labels", help="A label that agents can ask for.")]
 Sandbox = Annotated[bool | None, Parameter(help="Turn the sandbox off only where the machine is itself one.")]
-Json = Annotated[bool, Parameter(negative="", help="Print JSON.")]
 
 
 def _settings(**flags: Any) -> tuple["Settings", dict[str, Any]]:
@@ -26,12 +28,6 @@ def _settings(**flags: Any) -> tuple["Settings", dict[str, Any]]:
     settings = load_settings(given)
     configure_logs(settings.log_level)
     return settings, given
-
-
-def _tell(sentence: str, as_json: bool, **fields: str) -> None:
-    import json
-
-    print(json.dumps(fields) if as_json else sentence)
 
 
 @command.command
@@ -60,7 +56,8 @@ def enrol(*, url: Url = None, token: Token = None, json: Json = False) -> None:
     from airside_daemon.server import sign_in
 
     machine = asyncio.run(sign_in(*_settings(url=url, token=token)))
-    _tell(f"Enrolled as {machine.name}. Start it with `airside daemon run`.", json, id=machine.id, name=machine.name)
+    sentence = f"Enrolled as {machine.name}. Start it with `airside daemon run`."
+    output.result({"id": machine.id, "name": machine.name}, json, sentence)
 
 
 @command.command
@@ -80,4 +77,4 @@ def install(
     settings, _ = _settings(url=url, token=token, slots=slots, labels=label, sandbox=sandbox)
     service = installation.install(settings, start=start)
     done = "Installed and started" if start else "Wrote"
-    _tell(f"{done} {service.path}. {service.advice}", json, path=str(service.path))
+    output.result({"path": str(service.path)}, json, f"{done} {service.path}. {service.advice}")

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import deque
 from typing import NamedTuple
 
 from airside_daemon.attempts.transcript import Transcript
@@ -18,7 +19,7 @@ _OPTIONS = 50
 
 class _Open(NamedTuple):
     event: Question | Approval
-    since: float
+    activity: Activity
 
 
 def _fingerprint(approval: Approval) -> str:
@@ -29,12 +30,10 @@ def _fingerprint(approval: Approval) -> str:
 class Questions:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
-        self._open: dict[str, _Open] = {}
+        self.waiting_since: float | None = None
+        self._open: deque[_Open] = deque()
+        """A session has one open elicitation at most, so only the first of these is shown."""
         self._verdicts: dict[str, bool] = {}
-
-    @property
-    def waiting_since(self) -> float | None:
-        return min((question.since for question in self._open.values()), default=None)
 
     def keep_verdicts(self, prompts: list[Prompt]) -> None:
         """A verdict given while the task was parked answers the same call when the agent makes it again, once."""
@@ -47,7 +46,7 @@ class Questions:
         options = [shown(option, KIB) for option in question.options[:_OPTIONS]] or None
         signal = "select" if options else None
         activity = Activity(type="elicitation", body=shown(question.text), signal=signal, options=options)
-        self._show("question", question, activity)
+        self._put("question", question, activity)
 
     async def seek_approval(self, approval: Approval, backend: Backend) -> None:
         fingerprint = _fingerprint(approval)
@@ -56,18 +55,25 @@ class Questions:
             return
         tool, input = self._transcript.shown(approval.tool, KIB), self._transcript.shown_input(approval.input)
         activity = Activity(type="elicitation", body=f"May I use {tool}?", signal="approval", tool=tool, input=input)
-        self._show(fingerprint, approval, activity)
+        self._put(fingerprint, approval, activity)
 
-    def _show(self, prefix: str, event: Question | Approval, activity: Activity) -> None:
+    def _put(self, prefix: str, event: Question | Approval, activity: Activity) -> None:
         activity.key = f"{prefix}.{os.urandom(8).hex()}"
-        self._open[activity.key] = _Open(event, time.monotonic())
-        self._transcript.add(activity)
+        self._open.append(_Open(event, activity))
+        if len(self._open) == 1:
+            self._show_first()
+
+    def _show_first(self) -> None:
+        self.waiting_since = time.monotonic() if self._open else None
+        if self._open:
+            self._transcript.add(self._open[0].activity)
 
     async def settle(self, prompt: Prompt, backend: Backend) -> bool:
         """Hands an answer to the CLI if it waits for it. False if the prompt has yet to reach the agent."""
-        if prompt.question is None or prompt.question not in self._open:
+        if not self._open or prompt.question != self._open[0].activity.key:
             return False
-        event = self._open.pop(prompt.question).event
+        event = self._open.popleft().event
+        self._show_first()
         if isinstance(event, Question):
             return await backend.answer(event.key, prompt.answer or prompt.text)
         # Words in place of a verdict refuse the call, and then reach the agent as any comment does.
@@ -76,3 +82,4 @@ class Questions:
 
     def withdraw(self) -> None:
         self._open.clear()
+        self.waiting_since = None
