@@ -10,7 +10,7 @@ WEB_SOURCES := $(shell find apps/web -name node_modules -prune -o -type f -not -
 .PHONY: up down test check browser wheel lock
 
 up: .venv/.installed $(WEB)
-	@echo 'To call `airside` from another terminal:  export PATH="$(CURDIR)/$(BIN):$$PATH"'
+	@echo 'To call `airside` from another terminal:  alias airside="$(CURDIR)/$(BIN)/airside"'
 	@$(BIN)/airside up $(ARGS)
 
 down: .venv/.installed
