@@ -81,6 +81,8 @@ create table tasks (
     passed_over_by uuid,
     stranded_at timestamptz,
     unresponsive boolean not null default false,
+    -- A failure that a member has seen, or that later work has overtaken.
+    dismissed boolean not null default false,
     moves_status boolean not null default true,
     -- The status with which its agent wanted to close the issue.
     closes_as text,
@@ -109,7 +111,11 @@ create index tasks_offered on tasks (offered_until) where offered_until is not n
 create index tasks_delayed on tasks (not_before) where not_before is not null;
 create index tasks_following on tasks (after_task_id) where after_task_id is not null;
 create index tasks_stranded on tasks (stranded_at) where stranded_at is not null;
+create index tasks_failed on tasks (workspace_id) where status = 'failed' and not dismissed;
 create index tasks_unacknowledged on tasks (id) where status = 'dispatched' and not unresponsive;
+
+create index issues_to_review on issues (assignee_id) where category = 'in_review';
+create index issues_woken on issues (workspace_id, automatic_wakes) where automatic_wakes > 0;
 
 create function head_start(priority text) returns interval language sql immutable
 return interval '5 minutes' * (4 - array_position('{urgent,high,medium,none,low}'::text[], priority));

@@ -1,7 +1,7 @@
 """Sessions that have no issue: a member's private chats, and autopilots' runs."""
 
 from airside_protocol import limits
-from airside_protocol.problems import NotFound, Problem
+from airside_protocol.problems import Conflict, NotFound, Problem
 from airside_protocol.resources.sessions import ChatCreate, ChatToIssue
 from airside_store import queries
 from airside_store.agents import access, roster
@@ -36,6 +36,8 @@ async def start(tx: Transaction, fields: ChatCreate) -> str:
     if not title:
         raise Problem("invalid", "A message cannot be blank.")
     agent = await access.require(tx, await roster.find(tx, fields["agent"]), online=not fields.get("when_online"))
+    if agent["online"] and not await sql.can_run_unasked(tx, agent_id=agent["id"]):
+        raise Conflict("machine_private", f"{agent['name']} runs only on a private machine; ask its owner to share it.")
     chat = await open_session(tx, agent["id"], title, fields.get("repos"), private=True)
     await prompts.add(tx, chat, "chat", fields["body"])
     return str(chat["id"])

@@ -37,3 +37,7 @@ select array(select r.id from branches b join repos r on r.id = b.repo_id where 
 insert into sessions (workspace_id, issue_id, agent_id, predecessor_id)
 select workspace_id, :issue_id, agent_id, id from sessions s
 where id = :id and exists (select from branches where session_id = s.id and unmerged);
+
+-- name: can_run_unasked$
+-- The owner of a private machine cannot approve a chat that they may not read.
+select exists (select from placements where agent_id = :agent_id and (shared or owner_id = :actor_id));

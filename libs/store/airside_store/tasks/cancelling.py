@@ -49,5 +49,11 @@ async def _withdraw(tx: Transaction, latest_task_ids: list[str]) -> None:
         if task["live"] and task["id"] != tx.task_id:
             await cancel(tx, task, "withdrawn")
         else:
-            await activities.close_question(tx, task["session_id"])
-            activities.announce(tx, task, "session.updated")
+            await dismiss(tx, task)
+
+
+async def dismiss(tx: Transaction, task: Row) -> None:
+    """Let a session's latest task wait on nobody any more, with its question or with its failure."""
+    await sql.dismiss(tx, id=task["id"])
+    await activities.close_question(tx, task["session_id"])
+    activities.announce(tx, task, "session.updated")

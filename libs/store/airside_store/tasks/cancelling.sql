@@ -13,7 +13,8 @@ select id from tasks where session_id = :session_id and live;
 select array(
     select t.id from sessions s join tasks t on t.id = s.task_id
     where s.issue_id = :issue_id and s.agent_id = coalesce(:agent_id, s.agent_id)
-      and (t.live or s.question_seq is not null or exists (select from prompts where session_id = s.id and state = 'pending'))
+      and (t.live or s.question_seq is not null or (t.status = 'failed' and not t.dismissed)
+           or exists (select from prompts where session_id = s.id and state = 'pending'))
     order by s.id);
 
 -- name: busy_for_agent$
@@ -24,6 +25,9 @@ select array(
 
 -- name: busy_for_member$
 select array(select id from tasks where workspace_id = :workspace_id and live and sponsor_id = :sponsor_id);
+
+-- name: dismiss!
+update tasks set dismissed = true where id = :id and status = 'failed';
 
 -- name: withdraw_prompts!
 update prompts set state = 'withdrawn' where session_id = :session_id and state = 'pending';

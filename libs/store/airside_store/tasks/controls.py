@@ -11,14 +11,13 @@ sql = queries.load(__file__)
 
 
 async def stop(tx: Transaction, task: Row) -> None:
-    """Stopping a task that has ended changes nothing, but for withdrawing the question that it was parked on."""
+    """Stopping a task that has ended withdraws the question that it was parked on, or dismisses its failure."""
     if task["id"] == tx.task_id:
         raise Conflict("own_task", "An agent cannot stop its own task; it ends when the agent finishes.")
     if task["live"]:
         await cancelling.cancel(tx, task, "stopped")
-    elif task["outcome"] == "parked" and await sql.is_latest(tx, id=task["id"]):
-        await activities.close_question(tx, task["session_id"])
-        activities.announce(tx, task, "session.updated")
+    elif task["outcome"] in ("parked", "failed") and await sql.is_latest(tx, id=task["id"]):
+        await cancelling.dismiss(tx, task)
 
 
 async def retry(tx: Transaction, task: Row) -> str:

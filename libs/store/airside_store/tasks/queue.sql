@@ -31,6 +31,8 @@ with task as (
     returning *
 ), joined as (
     update prompts set task_id = (select id from task) where session_id = :session_id and state = 'pending'
+), overtaken as (
+    update tasks set dismissed = true where id = (select task_id from sessions where id = :session_id) and status = 'failed'
 ), session as (
     update sessions set task_id = (select id from task) where id = :session_id returning private_to
 )

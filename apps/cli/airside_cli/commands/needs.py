@@ -1,0 +1,39 @@
+"""Show everything that waits on you."""
+
+from typing import Any
+
+from airside_cli import output, signin
+from airside_cli.output import Json
+
+
+def _what(need: Any) -> str:
+    match need["kind"]:
+        case "question":
+            return str(need["session"]["question"]["body"])
+        case "failure" | "stranded":
+            return str(need["task"]["failure"]["message"])
+        case "machine_offline":
+            return f"{need['machine']['name']} is offline, with work on it"
+    return str((need["issue"] or need["session"])["title"])
+
+
+def _next_step(need: Any) -> str:
+    match need["kind"]:
+        case "question":
+            return f"airside session answer {need['session']['id'][:8]} TEXT"
+        case "approval":
+            return f"airside task approve {need['task']['id'][:8]}"
+        case "failure":
+            return f"airside task retry {need['task']['id'][:8]}"
+        case "review":
+            return f"airside issue diff {need['issue']['key']}"
+        case "loop":
+            return f"airside issue comment {need['issue']['key']} TEXT"
+    return "airside daemon run"
+
+
+def command(*, json: Json = False) -> None:
+    """Show the questions, approvals, reviews, failures and offline machines that wait on you, oldest first."""
+    columns: dict[str, output.Column] = {"kind": "kind", "issue": lambda need: need["issue"] and need["issue"]["key"]}
+    columns |= {"what": _what, "next": _next_step}
+    output.table(signin.connect().each("needs-you"), json, columns, "Nothing waits on you.")
