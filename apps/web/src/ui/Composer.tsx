@@ -157,7 +157,7 @@ function DraftComposer({
             keys={enterSends ? "enter" : "mod+enter"}
             disabled={!ready}
             onClick={send}
-            className="enabled:bg-accent-fill enabled:text-white"
+            className={clsx("enabled:bg-accent-fill enabled:text-white", slim && "disabled:invisible")}
           >
             <ArrowUp />
           </IconButton>

@@ -27,7 +27,7 @@ onEvent(({ type, issue, data }) => {
   if (issue) issues.hear(issue.key, issue);
   else if (type === "issue.deleted") issues.hear(String(data.key), null);
   // These change many issues at once, with no event for each.
-  else if (/^(label|project|status)\.(updated|deleted)$/.test(type)) forgetIssues();
+  else if (/^(label|project|status)\.(updated|deleted)$|^import\.finished$/.test(type)) forgetIssues();
 });
 
 /** Shows what this tab already knows of the issue, and loads it otherwise. */

@@ -14,7 +14,7 @@ import { hrefOf } from "~/features/sessions/state";
 import { Avatar } from "~/ui/Avatar";
 import { Button } from "~/ui/Button";
 import { EmptyState, Loaded, Page } from "~/ui/Page";
-import { NeedCard } from "./NeedCard";
+import { keyOf, NeedCard } from "./NeedCard";
 import { PushButton } from "./push";
 
 function useNeeds() {
@@ -73,7 +73,7 @@ function NeedsYou() {
           rows.length ? (
             <div className="flex flex-col gap-3">
               {rows.map((need) => (
-                <NeedCard key={`${need.kind}/${need.issue?.id}/${need.session?.id}/${need.machine?.id}`} need={need} />
+                <NeedCard key={keyOf(need)} need={need} />
               ))}
             </div>
           ) : (
