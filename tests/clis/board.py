@@ -9,10 +9,20 @@ from tests.support import real_clis
 from tests.support.scripted_model import Shell
 from tests.support.stack import create_repo, wait_for
 
+ONE_SHOT = """
+[one-shot]
+family = "oneshot"
+executable = "claude"
+args = ["-p", "{request}", "--allowedTools", "Bash"]
+variables = ["ANTHROPIC_*", "CLAUDE_CODE_*"]
+"""
+
 
 def start_board(new_stack, model, kinds, **env):
     stack = new_stack(env=env, start=False)
     stack.env["PATH"] = os.pathsep.join([*real_clis.search_path(*kinds), stack.env["PATH"]])
+    stack.home.mkdir(mode=0o700)
+    (stack.home / "runtimes.toml").write_text(ONE_SHOT)
     for kind in kinds:
         stack.env |= real_clis.point_at(kind, model.url, Path(stack.env["HOME"]))
     return stack.up(cwd=create_repo(stack.root / "user" / "sample"))

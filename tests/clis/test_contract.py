@@ -1,6 +1,7 @@
 """What every agent CLI must do: the real CLI, in the sandbox, through the whole stack, against the scripted model."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -33,7 +34,12 @@ OWN_PLANS = {
     "opencode": Call("^todowrite$", {"todos": [{"content": "Solder it", "status": "pending", "priority": "high"}]}),
     "kimi": Call("^TodoList$", {"todos": [{"title": "Solder it", "status": "pending"}]}),
 }
-MODELS = {"claude": "claude-sonnet-5-6", "codex": "o3", "goose": "gpt-5", "copilot": "gpt-5"}
+MODELS = {
+    "claude": ("claude-sonnet-5-6", 25_000_000),
+    "codex": ("o3", 24_000_000),
+    "goose": ("gpt-5", 17_500_000),
+    "copilot": ("gpt-5", 17_500_000),
+}
 STEERABLE = ("claude", "codex", "goose", "opencode", "pi")
 # Ticks for one model call, where its price is known: Claude Code's and opencode's own figures, else the list price.
 CALL_TICKS = {"claude": 50_000_000, "codex": 24_000_000, "opencode": 11_000_000, "gemini": 18_750_000}
@@ -63,6 +69,19 @@ def job(board, model, kind):
     if hasattr(job, "key") and not job.tasks[-1]["saved"]:
         job.client.tasks.stop(job.tasks[-1]["id"])
         job.ended()
+
+
+def board_tool(kind, name, **arguments):
+    if kind == "qwen":  # it keeps MCP tools behind a tool of its own
+        return Call("^tool_call$", {"name": f"mcp__airside__{name}", "arguments": arguments})
+    return Call(f"airside.*[-_ ]{name}$", arguments)
+
+
+def asking(kind):
+    """The steps up to a question: the CLI's own if it has them, else the board's."""
+    if kind in OWN_QUESTIONS:
+        return [OWN_QUESTIONS[kind]]
+    return [board_tool(kind, "ask", question="Which colour?", options=["Red", "Teal"]), Say("I have asked.")]
 
 
 def usage_of(calls, kind):
@@ -152,21 +171,26 @@ def test_a_429_fails_as_rate_limited_and_is_retried(job):
 
 
 @only(MODELS)
-def test_the_agents_model_and_effort_reach_the_provider(job, kind):
-    job.hire(model=MODELS[kind], effort="low").assign(Say("Done.")).completed()
+def test_the_agents_model_and_effort_reach_the_provider_and_set_the_cost(job, kind):
+    model, ticks = MODELS[kind]
+    task = job.hire(model=model, effort="low").assign(Say("Done.")).completed()
     request = json.loads(job.model.requests[0])
     effort = request.get("reasoning_effort") or (request.get("output_config") or request["reasoning"])["effort"]
-    assert (request["model"], effort) == (MODELS[kind], "low")
+    assert (request["model"], effort) == (model, "low")
+    assert task["usage"]["cost_ticks"] == ticks
 
 
-@only(OWN_QUESTIONS)
-def test_the_clis_own_question_is_answered_and_it_carries_on(job, kind):
-    question = job.hire().assign(OWN_QUESTIONS[kind], Say("Painted.")).question()
+@every_kind
+def test_the_agent_asks_is_answered_and_carries_on(job, kind):
+    steps = asking(kind)
+    question = job.hire().assign(*steps, Say("Painted.")).question()
     assert (question["body"], question["signal"], question["options"]) == ("Which colour?", "select", ["Red", "Teal"])
+    wait_for(lambda: len(job.model.requests) == len(steps))
     job.client.sessions.say(job.session["id"], "Teal")
     job.completed()
-    assert job.model.requests[1].count("Teal") > job.model.requests[1].count("Red\\")
-    assert (len(job.tasks), job.responses) == (1, ["Painted."])
+    teal, red = (len(re.findall(rf"{colour}\b", job.model.requests[-1])) for colour in ("Teal", "Red"))
+    assert teal > red
+    assert (len(job.tasks), job.responses[-1]) == (1, "Painted.")
 
 
 @every_kind
@@ -200,6 +224,48 @@ def test_a_comment_reaches_the_model_in_mid_turn_or_right_after(job, kind):
     job.completed()
     heard = ["Mind the fuse." in request for request in job.model.requests]
     assert heard == ([False, True] if kind in STEERABLE else [False, False, True])
+
+
+@every_kind
+def test_a_skill_reaches_the_model_and_no_commit_and_a_board_tool_acts_as_the_agent(job, kind, tmp_path):
+    (skill := tmp_path / "soldering").mkdir()
+    (skill / "SKILL.md").write_text("---\nname: soldering\ndescription: How to join wires\n---\nHeat the joint.\n")
+    job.hire().stack.cli("skill", "import", skill, "--to", job.name)
+    steps = Shell("echo x > wire.txt; git add --all"), board_tool(kind, "comment", body="Halfway."), Say("Joined.")
+    task = job.assign(*steps).completed()
+    assert "soldering" in job.model.requests[0]
+    assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "wire.txt"
+    assert job.responses == ["Halfway.", "Joined."]
+
+
+def test_a_parked_question_is_answered_after_a_restart(new_stack, model):
+    stack = start_board(new_stack, model, KINDS, AIRSIDE_DAEMON_PARK_SECONDS=0.2)
+    jobs = [Job(stack, model, kind).hire() for kind in KINDS]
+    for job in jobs:
+        assert job.assign(*asking(job.kind)).ended()["outcome"] == "parked", job.activities
+    stack.down()
+    stack.up()
+    for job in jobs:
+        assert (job.session["state"], job.question()["body"]) == ("awaiting_input", "Which colour?")
+        model.play(Say("Painted."))
+        job.client.sessions.say(job.session["id"], "Mauve")
+        job.completed()
+        assert "Mauve" in model.requests[0]
+        assert "Cool" in model.requests[0] or "I have asked." in model.requests[0], "it was not resumed"
+        assert job.responses[-1] == "Painted."
+
+
+@pytest.mark.parametrize("kind", ["one-shot"])
+def test_a_one_shot_cli_that_its_owner_describes(job):
+    task = job.hire().assign(Shell("echo mended > part.txt"), Say("It is mended.")).completed()
+    assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "part.txt"
+    [prompt] = re.findall(r"Read the file (\S+)", job.model.requests[0])
+
+    job.comment("And polish it.", Shell(f"cat {prompt}"), Say("It shines.")).completed()
+    for words in ("flux capacitor", "It is mended.", "And polish it."):
+        assert words in job.model.requests[1]
+    assert job.responses == ["It is mended.", "It shines."]
+    assert job.comment("Again.", Refuse(401)).ended()["failure"]["code"] == "signed_out"
 
 
 def test_airside_run_drives_claude_code_and_leaves_a_dirty_repository_as_it_was(board, model):

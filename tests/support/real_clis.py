@@ -30,8 +30,8 @@ KEY = "dummy-key"
 
 
 def chosen_kinds():
-    """Three by default. AIRSIDE_TEST_CLIS is `all`, or kinds separated by commas."""
-    choice = os.environ.get("AIRSIDE_TEST_CLIS", "claude,codex,goose")
+    """One of each protocol by default. AIRSIDE_TEST_CLIS is `all`, or kinds separated by commas."""
+    choice = os.environ.get("AIRSIDE_TEST_CLIS", "claude,codex,goose,pi")
     return list(PACKAGES) if choice == "all" else choice.split(",")
 
 

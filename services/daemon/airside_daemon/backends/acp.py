@@ -166,7 +166,8 @@ class AcpDriver(RpcDriver):
             case {"sessionUpdate": "plan", "entries": entries}:
                 self.emit(plan_of(entries))
             case {"sessionUpdate": "usage_update", "cost": {"amount": dollars, "currency": "USD"}}:
-                self.spend(self.growth_of(Spent().costing(dollars)))
+                if self.descriptor.usage != "call":
+                    self.spend(self.growth_of(Spent().costing(dollars)))
             case {"_meta": {"goose": {"activeRunId": run_id}}}:
                 self._run_id = run_id
 

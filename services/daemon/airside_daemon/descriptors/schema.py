@@ -77,8 +77,8 @@ class Descriptor(BaseModel):
     """Matches a provider's error that the agent passes off as its response."""
     notice_text: re.Pattern[str] | None = None
     """Matches a remark of the agent's own, such as a retry, that it passes off as the model's."""
-    usage: Literal["turn", "process"] = "turn"
-    """What the tokens in the reply to a prompt cover."""
+    usage: Literal["call", "turn", "process"] = "turn"
+    """What its figures cover. One that reports each model call, with its cost, has no use for its totals."""
 
     @property
     def converses(self) -> bool:
