@@ -259,7 +259,7 @@ def test_a_parked_question_is_answered_after_a_restart(new_stack, model):
 def test_a_one_shot_cli_that_its_owner_describes(job):
     task = job.hire().assign(Shell("echo mended > part.txt"), Say("It is mended.")).completed()
     assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "part.txt"
-    [prompt] = re.findall(r"Read the file (\S+)", job.model.requests[0])
+    prompt = re.search(r"Read the file (/\S+)", job.model.requests[0])[1]
 
     job.comment("And polish it.", Shell(f"cat {prompt}"), Say("It shines.")).completed()
     for words in ("flux capacitor", "It is mended.", "And polish it."):

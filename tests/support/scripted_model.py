@@ -35,7 +35,7 @@ class Shell:
 
 @dataclass
 class Call:
-    """Calls the first tool whose name, after any namespace, matches the pattern."""
+    """Calls the first tool whose name, alone or after its namespace, matches the pattern."""
 
     pattern: str
     arguments: dict = field(default_factory=dict)
@@ -257,7 +257,7 @@ class ScriptedModel(ThreadingHTTPServer):
                 return shell
             case Call(pattern, arguments):
                 for tool in tools:
-                    if re.search(pattern, f"{tool.namespace or ''} {tool.name}".strip()):
+                    if re.search(pattern, tool.name) or re.search(pattern, f"{tool.namespace} {tool.name}"):
                         tool.arguments = arguments
                         return tool
                 return f"No tool matches {pattern} among {' '.join(tool.name for tool in tools)}"

@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from airside_daemon.backends import events
-from airside_daemon.backends.files import Memory, has_room, mcp_settings, place_skills, write_file
+from airside_daemon.backends.files import Memory, copy_skills, has_room, mcp_settings, plant_skills, write_file
 from airside_daemon.backends.interface import Command, Emit, Launch, ResumeRejected
 from airside_daemon.backends.lines import Json, shallow
 from airside_daemon.backends.pipes import MALFORMED, MESSAGE_CHARACTERS, CliError, Pipes
@@ -100,12 +100,11 @@ class Driver(Pipes):
             raise AttemptFailed(
                 "agent_error", f"{descriptor.name} cannot ask before it uses a tool, as this agent must."
             )
+        skill_arguments = []
         if descriptor.skills and has_room(launch.folder, descriptor.skills):
-            place_skills(launch.skills, launch.folder, descriptor.skills)
-            skill_arguments = []
-        else:
-            folder = place_skills(launch.skills, self.files, "plugin/skills")
-            skill_arguments = self.offer_skills(folder) if launch.skills else []
+            plant_skills(launch.skills, launch.folder / descriptor.skills)
+        elif launch.skills:
+            skill_arguments = self.offer_skills(copy_skills(launch.skills, self.files / "plugin" / "skills"))
         argv = [
             str(launch.executable),
             *descriptor.args,

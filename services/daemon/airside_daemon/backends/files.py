@@ -57,12 +57,16 @@ def has_room(root: Path, inner: str) -> bool:
     return not any(step.is_symlink() or step.is_file() for step in steps)
 
 
-def place_skills(skills: Sequence[Path], root: Path, inner: str) -> Path:
-    """Makes `skills` the ones that Airside has put in `root/inner`, leaving a repository's own alone.
+def copy_skills(skills: Sequence[Path], folder: Path) -> Path:
+    """Into a folder that is Airside's own."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for skill in skills:
+        shutil.copytree(skill, folder / skill.name, symlinks=True)
+    return folder
 
-    Each ignores itself, so git never adds it.
-    """
-    folder = root / inner
+
+def plant_skills(skills: Sequence[Path], folder: Path) -> None:
+    """Into a worktree, leaving the repository's own alone. Each ignores itself, so git never adds it."""
     for mark in list(folder.glob("*/.gitignore")):
         if not mark.parent.is_symlink() and mark.is_file() and mark.read_bytes() == _PLACED.encode():
             shutil.rmtree(mark.parent)
@@ -72,4 +76,3 @@ def place_skills(skills: Sequence[Path], root: Path, inner: str) -> Path:
             target.mkdir(parents=True)
             (target / ".gitignore").write_text(_PLACED)
             shutil.copytree(skill, target, symlinks=True, dirs_exist_ok=True, ignore=lambda *_: [".gitignore"])
-    return folder
