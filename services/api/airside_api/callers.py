@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 
 from airside_chassis.service import Service
 from airside_protocol.problems import Forbidden, Unauthenticated
-from airside_store.accounts import tokens
+from airside_store.accounts import bearers
 from airside_store.database import Caller, Row
 
 COOKIE = "airside"
@@ -23,24 +23,28 @@ def _reads_only(request: HTTPConnection) -> bool:
     return request.scope.get("method", "GET") in ("GET", "HEAD")
 
 
-def token_of(request: HTTPConnection) -> str:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return token.strip()
-    if COOKIE not in request.cookies:
-        raise Unauthenticated("not_signed_in", "Sign in, or send a token as `Authorization: Bearer`.")
-    # A browser attaches the cookie for any page of the same site, another port of this host included.
+def require_same_origin(request: HTTPConnection) -> None:
+    """A browser attaches the cookie for any page of the same site, another port of this host included."""
     origin = request.headers.get("origin")
     own = (request.headers.get("host"), urlsplit(service_of(request).settings.public_url).netloc)
     if origin and urlsplit(origin).netloc not in own:
         raise Forbidden(
             "cross_origin", "The request came from another site; if that is this one, set AIRSIDE_PUBLIC_URL."
         )
+
+
+def token_of(request: HTTPConnection) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return token.strip()
+    if COOKIE not in request.cookies:
+        raise Unauthenticated("not_signed_in", "Sign in, or send a token as `Authorization: Bearer`.")
+    require_same_origin(request)
     return request.cookies[COOKIE]
 
 
 async def colleague(request: HTTPConnection, slug: str) -> Caller:
-    caller = await tokens.caller_of(service_of(request).db, token_of(request), slug)
+    caller = await bearers.caller_of(service_of(request).db, token_of(request), slug)
     if not _reads_only(request) and "write" not in caller.scopes:
         raise Forbidden("missing_scope", "This token can only read; create one with the write scope.")
     return caller
@@ -60,8 +64,12 @@ async def admin(request: HTTPConnection, slug: str) -> Caller:
     return caller
 
 
+async def bearer(request: HTTPConnection) -> Row:
+    return await bearers.user_of(service_of(request).db, token_of(request))
+
+
 async def user(request: HTTPConnection) -> Row:
-    row = await tokens.user_of(service_of(request).db, token_of(request))
+    row = await bearer(request)
     if not _reads_only(request) and "admin" not in row["scopes"]:
         raise Forbidden("missing_scope", "This needs a token with the admin scope.")
     return row

@@ -4,26 +4,33 @@ import getpass
 
 from airside_cli import output
 from airside_cli.output import Json
+from airside_protocol.problems import NotFound
 
 
-def command(*, name: str | None = None, json: Json = False) -> None:
+def command(*, name: str | None = None, reset: str | None = None, json: Json = False) -> None:
     """Create the first owner and workspace if they are missing, and print a token for that owner.
 
-    It needs the server's own settings, so it is also the way back in for an operator who is locked out.
+    It needs the server's own settings, so it is also the way back in for someone who is locked out.
 
     Args:
         name: The owner's name. By default, the name of this account.
+        reset: Instead, print a link with which the person who has this email sets a new password.
     """
     import asyncio
+    import os
 
-    token = asyncio.run(_owner_token(name or getpass.getuser()))
-    sentence = f"The owner's token: {token}\nSign in with `airside login URL`, then run `airside open`."
-    output.result({"token": token, "workspace": "main"}, json, sentence)
+    secret = asyncio.run(_issue(name or getpass.getuser(), reset))
+    if reset:
+        url = f"{os.environ.get('AIRSIDE_PUBLIC_URL', 'http://127.0.0.1:7420').rstrip('/')}/reset-password#{secret}"
+        output.result({"url": url}, json, url)
+    else:
+        sentence = f"The owner's token: {secret}\nSign in with `airside login URL --token`, then run `airside open`."
+        output.result({"token": secret, "workspace": "main"}, json, sentence)
 
 
-async def _owner_token(name: str) -> str:
+async def _issue(name: str, reset: str | None) -> str:
     from airside_chassis import settings
-    from airside_store.accounts import tokens, workspaces
+    from airside_store.accounts import tokens, users, workspaces
     from airside_store.database import Database, open_pool
     from airside_store.vault import Vault
 
@@ -33,5 +40,16 @@ async def _owner_token(name: str) -> str:
     chosen = settings.read(settings.StoreSettings)
     async with await open_pool(chosen.database_url.get_secret_value(), 1) as pool:
         db = Database(pool, unheard, Vault(chosen.secret_key.get_secret_value()), chosen.clocks)
-        token, _ = await tokens.issue(db, await workspaces.first_owner(db, name), "personal", "airside setup")
-    return token
+        if not reset:
+            user_id = await workspaces.first_owner(db, name)
+        elif user := await users.by_email(db, reset):
+            user_id = user["id"]
+        else:
+            raise NotFound("user_not_found", f"Nobody has the email {reset}.")
+        async with users.write(db) as tx:
+            kind: tokens.Kind = "reset" if reset else "personal"
+            secret, _ = await tokens.issue(
+                tx, tokens.Rights(user_id), kind, "airside setup", tokens.DAY if reset else None
+            )
+            await users.record(tx, user_id, "account.reset_link_created" if reset else "token.created", by="operator")
+    return secret

@@ -1,24 +1,36 @@
 -- name: issue^
-insert into tokens (hash, kind, user_id, name, expires_at)
-values (:hash, :kind, :user_id, :name, now() + make_interval(secs => :seconds))
+-- Each new token sweeps up its user's expired ones.
+with expired as (
+    delete from tokens where id = any (array(
+        select id from tokens where user_id = :user_id and expires_at < now() for update skip locked))
+)
+insert into tokens (hash, kind, user_id, name, scopes, made_by, expires_at, ceiling)
+select :hash, :kind, :user_id, :name, :scopes, :made_by, expires_at,
+       case when :kind::text = 'personal' then expires_at else :ceiling::timestamptz end
+from least(now() + make_interval(secs => :seconds), :ceiling::timestamptz) as expires_at
 returning id, expires_at;
 
--- name: redeem_link$
-delete from tokens where hash = :hash and kind = 'link' and expires_at > now() returning user_id;
+-- name: link^
+select id from tokens where hash = :hash and kind = :kind and expires_at > now();
 
--- name: member_of^
-select t.user_id, t.scopes, m.workspace_id, m.id as actor_id, m.id as member_id, m.role, null as task_id
-from tokens t
-left join (members m join actors a on a.id = m.id and a.active)
-    on m.user_id = t.user_id and m.workspace_id = (select id from workspaces where slug = :slug)
-where t.hash = :hash and t.kind <> 'link' and (t.expires_at is null or t.expires_at > now());
+-- name: redeem^
+delete from tokens where hash = :hash and kind = :kind and expires_at > now()
+returning user_id, scopes, ceiling, made_by;
 
--- name: agent_of^
--- The token lives only as long as its attempt is the one at work.
-select t.workspace_id, case when w.slug = coalesce(:slug, w.slug) then t.agent_id end as actor_id,
-       t.sponsor_id as member_id, m.role, t.id as task_id, '{read,write}'::text[] as scopes
-from attempts a
-join tasks t on t.id = a.task_id and t.attempt = a.number and t.status in ('dispatched', 'running')
-join workspaces w on w.id = t.workspace_id
-join members m on m.id = t.sponsor_id
-where a.token_hash = :hash;
+-- name: page
+select json_build_object('id', id, 'kind', kind, 'name', name, 'scopes', scopes, 'current', id = :token_id,
+                         'expires_at', expires_at, 'created_at', created_at) as resource,
+       created_at::text as cursor
+from tokens
+where user_id = :user_id and kind in ('personal', 'browser') and (expires_at is null or expires_at > now())
+  and id = coalesce(:id, id) and created_at > coalesce(:cursor::text::timestamptz, '-infinity')
+order by created_at limit :limit;
+
+-- name: revoke
+delete from tokens
+where user_id = :user_id and kind in ('personal', 'browser') and (expires_at is null or expires_at > now())
+  and (lower(name) = lower(:name) or id between :low and :high)
+returning id, name;
+
+-- name: revoke_all!
+delete from tokens where user_id = :user_id and kind = any (:kinds::text[]) and id is distinct from :but::uuid;

@@ -5,22 +5,48 @@
 create table workspaces (
     id uuid primary key default gen_random_uuid(),
     slug text not null unique check (slug ~ '^[a-z0-9][a-z0-9-]{0,39}$'),
-    name text not null,
+    name text not null check (name ~ '\S'),
     key_prefix text not null check (key_prefix ~ '^[A-Z][A-Z0-9]{0,9}$'),
     guidance text not null default '',
-    created_at timestamptz not null default now()
+    created_at timestamptz not null default now(),
+    -- A workspace's pages are at /<slug>, beside these.
+    constraint slug_is_free check (
+        slug not in ('api', 'assets', 'healthz', 'readyz', 'invite', 'oauth', 'reset-password', 'sign-in'))
 );
+comment on constraint slug_is_free on workspaces is 'slug_taken: Airside uses that slug itself; choose a different one.';
+comment on constraint workspaces_name_check on workspaces is 'invalid: A name cannot be blank.';
 comment on constraint workspaces_slug_key on workspaces is 'slug_taken: Another workspace has that slug; choose a different one.';
 comment on constraint workspaces_slug_check on workspaces is 'invalid: A slug is up to 40 lower-case letters, digits and hyphens.';
 comment on constraint workspaces_key_prefix_check on workspaces is 'invalid: A key prefix is a letter followed by up to 9 letters or digits.';
 
+create view workspace_resources as
+select id, jsonb_build_object('id', id, 'slug', slug, 'name', name, 'key_prefix', key_prefix, 'guidance', guidance)
+    as resource
+from workspaces;
+
+-- Nobody has verified an email, so it is a name to sign in with and never proof of who someone is.
 create table users (
     id uuid primary key default gen_random_uuid(),
     name text not null,
-    email text,
-    created_at timestamptz not null default now()
+    email text check (email ~ '^[^@\s\x01-\x1f\x7f]+@[^@\s\x01-\x1f\x7f]+$'),
+    password_hash text,
+    created_at timestamptz not null default now(),
+    constraint password_needs_email check (password_hash is null or email is not null)
 );
 create unique index users_email_key on users (lower(email));
+comment on index users_email_key is 'email_taken: Another account has that email; if it is yours, sign in to it first.';
+comment on constraint users_email_check on users is 'invalid: An email looks like name@example.com.';
+comment on constraint password_needs_email on users is 'email_needed: Give an email too, to sign in with.';
+
+-- Who a user is at an OpenID Connect provider.
+create table identities (
+    issuer text not null,
+    subject text not null,
+    user_id uuid not null references users on delete cascade,
+    primary key (issuer, subject)
+);
+create index identities_by_user on identities (user_id);
+comment on constraint identities_pkey on identities is 'identity_taken: That sign-in belongs to another account.';
 
 -- The system actor of a workspace has the id of that workspace.
 create table actors (
@@ -46,16 +72,40 @@ create table members (
     role text not null check (role in ('owner', 'admin', 'member')),
     unique (user_id, workspace_id)
 );
+create index members_by_workspace on members (workspace_id);
+
+create view member_resources as
+select m.*, a.name, a.active, json_build_object(
+    'id', m.id, 'type', 'member', 'name', a.name, 'email', u.email, 'role', m.role, 'joined_at', a.created_at
+) as resource
+from members m join actors a using (id) join users u on u.id = m.user_id;
+
+create table invitations (
+    id uuid primary key default gen_random_uuid(),
+    hash text not null unique,
+    workspace_id uuid not null references workspaces on delete cascade,
+    role text not null check (role in ('owner', 'admin', 'member')),
+    note text not null,
+    invited_by uuid not null references members on delete cascade,
+    expires_at timestamptz not null,
+    created_at timestamptz not null default now()
+);
+create index invitations_by_workspace on invitations (workspace_id, created_at);
 
 create table tokens (
     id uuid primary key default gen_random_uuid(),
     hash text not null unique,
-    kind text not null check (kind in ('personal', 'browser', 'link')),
+    kind text not null check (kind in ('personal', 'browser', 'link', 'reset')),
     user_id uuid not null references users on delete cascade,
     name text not null default '',
-    scopes text[] not null default '{read,write,admin}',
+    scopes text[] not null,
     expires_at timestamptz,
+    -- No token that is made with this one lasts longer.
+    ceiling timestamptz,
+    -- The admin who made a reset link. Null if the operator did.
+    made_by uuid references users on delete cascade,
     created_at timestamptz not null default now()
 );
+create index tokens_by_user on tokens (user_id, created_at);
 
 -- migrate: rollback

@@ -1,37 +1,90 @@
-"""Workspaces, and signing in by link."""
+"""A person's own account and tokens, and new workspaces."""
 
-from fastapi import Request, Response
+from typing import Literal
 
-from airside_api import callers
-from airside_api.callers import User
-from airside_api.routing import API, make_router, no_content, reply
-from airside_protocol.resources.workspaces import SignIn, SignInLink, Workspace, WorkspaceCreate
-from airside_store.accounts import tokens, workspaces
+from fastapi import FastAPI, Request, Response
+
+from airside_api import guessing
+from airside_api.callers import User, service_of
+from airside_api.routing import API, Paging, make_router, no_content, reply, with_fields
+from airside_chassis import settings
+from airside_chassis.service import Service
+from airside_protocol.problems import Forbidden
+from airside_protocol.resources.accounts import Me, MePatch, NewToken, Token, TokenCreate
+from airside_protocol.resources.base import Page
+from airside_protocol.resources.workspaces import Workspace, WorkspaceCreate
+from airside_store.accounts import passwords, tokens, users, workspaces
+from airside_store.database import Row
 
 router = make_router("accounts", prefix=API)
 
-_LINK_SECONDS = 15 * 60
-_BROWSER_SECONDS = 30 * 24 * 60 * 60
+
+class AccountSettings(settings.Environment):
+    workspace_creators: Literal["owners", "everyone"] = "owners"
+    """`owners` are those of the first workspace."""
+
+
+async def start(service: Service, app: FastAPI) -> None:
+    app.state.account_settings = settings.read(AccountSettings)
+
+
+async def _can_create_workspaces(request: Request, user: Row) -> bool:
+    db = service_of(request).db
+    if request.app.state.account_settings.workspace_creators == "everyone":
+        return bool(await users.memberships(db, user["user_id"]))
+    return await workspaces.owns_first(db, user["user_id"])
 
 
 @router.post("/workspaces", status_code=201, response_model=Workspace)
 async def create_workspace(request: Request, user: User, body: WorkspaceCreate) -> Response:
-    return reply(await workspaces.create(callers.service_of(request).db, user["user_id"], body), 201)
+    if not await _can_create_workspaces(request, user):
+        raise Forbidden("owners_only", "On this server only the owners of the first workspace can create another.")
+    async with users.write(service_of(request).db) as tx:
+        return reply(await workspaces.create(tx, user["user_id"], body), 201)
 
 
-@router.post("/sign-in-links", status_code=201)
-async def create_sign_in_link(request: Request, user: User) -> SignInLink:
-    """A link that signs one browser in as the caller."""
-    service = callers.service_of(request)
-    token, row = await tokens.issue(service.db, user["user_id"], "link", seconds=_LINK_SECONDS)
-    return {"url": f"{service.settings.public_url}/sign-in#{token}", "expires_at": row["expires_at"].isoformat()}
+@router.get("/me", response_model=Me)
+async def show_me(request: Request, user: User) -> Response:
+    return reply(await users.show(service_of(request).db, user, await _can_create_workspaces(request, user)))
 
 
-@router.post("/sign-in", status_code=204)
-async def sign_in(request: Request, body: SignIn) -> Response:
-    db = callers.service_of(request).db
-    token, _ = await tokens.issue(db, await tokens.redeem_link(db, body["link"]), "browser", seconds=_BROWSER_SECONDS)
-    response = no_content()
-    secure = request.url.scheme == "https"
-    response.set_cookie(callers.COOKIE, token, _BROWSER_SECONDS, path=API, httponly=True, secure=secure)
-    return response
+async def _require_proof(request: Request, user: Row, password: str | None) -> None:
+    user_id = user["user_id"]
+    known = await passwords.hash_of(service_of(request).db, user_id)
+    if known is None:
+        tokens.Rights.of(user).require_full()
+    elif password is None or not await guessing.is_right(request, password, user_id, user_id, known):
+        raise Forbidden("wrong_password", "Your current password is missing or wrong.")
+
+
+@router.patch("/me", response_model=Me)
+async def edit_me(request: Request, user: User, body: MePatch) -> Response:
+    if "email" in body or "password" in body:
+        await _require_proof(request, user, body.get("current_password"))
+    password_hash = await passwords.hashed(body["password"]) if "password" in body else None
+    async with users.write(service_of(request).db) as tx:
+        if "name" in body:
+            await users.rename(tx, user["user_id"], body["name"])
+        await passwords.change(tx, user, body.get("email"), password_hash)
+    return await show_me(request, user)
+
+
+@router.get("/tokens", response_model=Page[Token])
+async def list_tokens(request: Request, user: User, window: Paging) -> Response:
+    """Your personal tokens, and the browsers that are signed in as you."""
+    return reply(await tokens.page(service_of(request).db, user, window))
+
+
+@router.post("/tokens", status_code=201, response_model=NewToken)
+async def create_token(request: Request, user: User, body: TokenCreate) -> Response:
+    """The token is shown only here. It ends no later than the one that made it."""
+    async with users.write(service_of(request).db) as tx:
+        resource, token = await tokens.create(tx, user, body)
+    return reply(with_fields(resource, token=token), 201)
+
+
+@router.delete("/tokens/{name}", status_code=204)
+async def revoke_token(request: Request, user: User, name: str) -> Response:
+    async with users.write(service_of(request).db) as tx:
+        await tokens.revoke(tx, user["user_id"], name)
+    return no_content()

@@ -1,0 +1,37 @@
+"""Finding who is behind a token. Every request starts here, with one query."""
+
+from airside_protocol.briefs import TASK_TOKEN_PREFIX
+from airside_protocol.problems import NotFound, Unauthenticated
+from airside_protocol.states import ActorType
+from airside_store import queries
+from airside_store.database import Caller, Database, Row
+from airside_store.vault import digest
+
+sql = queries.load(__file__)
+
+APP_TOKEN_PREFIX = "air_app_"
+
+
+def _known(row: Row | None) -> Row:
+    if row is None:
+        raise Unauthenticated("invalid_token", "The token is unknown, expired or revoked; sign in again.")
+    return row
+
+
+async def user_of(db: Database, token: str) -> Row:
+    """The `user_id`, and the token's `token_id`, `scopes` and `ceiling`."""
+    return _known(await sql.user_of(db, hash=digest(token)))
+
+
+async def caller_of(db: Database, token: str, slug: str | None) -> Caller:
+    """An agent's or an app's token needs no slug, since it belongs to one workspace."""
+    type: ActorType = (
+        "agent" if token.startswith(TASK_TOKEN_PREFIX) else "app" if token.startswith(APP_TOKEN_PREFIX) else "member"
+    )
+    row = _known(await getattr(sql, f"{type}_of")(db, hash=digest(token), slug=slug and slug.lower()))
+    if row["actor_id"] is None:
+        raise NotFound("workspace_not_found", f"You are not a member of a workspace called '{slug}'.")
+    return Caller(
+        db, db.connection, row["workspace_id"], row["actor_id"], type,
+        row["member_id"], row["role"], row["task_id"], row["scopes"],
+    )  # fmt: skip
