@@ -1,0 +1,34 @@
+"""Remakes the README's pictures from `airside demo`: python -m tests.web.screenshots"""
+
+import tempfile
+from pathlib import Path
+
+from tests.support.stack import Terminal, plain_path
+from tests.web.chromium import DESKTOP, PHONE, chromium, new_context, sign_in
+from tests.web.demo import running_demo, screens
+
+FOLDER = Path(__file__).parents[2] / "docs/screenshots"
+PICTURES = {
+    "board.png": ("board", "light", DESKTOP),
+    "issue-dark.png": ("issue", "dark", DESKTOP),
+    "needs-you.png": ("needs-you", "light", DESKTOP),
+    "phone-dark.png": ("needs-you", "dark", PHONE),
+}
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        with running_demo(Terminal(Path(scratch), plain_path(Path(scratch, "bin")))) as client:
+            for name, (screen, scheme, size) in PICTURES.items():
+                path, text = screens(client)[screen]
+                with new_context(browser, color_scheme=scheme, device_scale_factor=1.5, **size) as context:
+                    sign_in(context, client)
+                    page = context.new_page()
+                    page.goto(f"{client.url}/main{path}", wait_until="networkidle")
+                    page.get_by_text(text).first.wait_for()
+                    page.screenshot(path=FOLDER / name)
+                print(FOLDER / name)
+
+
+if __name__ == "__main__":
+    main()
