@@ -32,7 +32,12 @@ function Outcome({ session }: { session: Session }) {
   const response = session.latest?.type === "response" ? session.latest.body : "";
   return (
     <>
-      {response && <Markdown text={response.length > SUMMARY ? `${response.slice(0, SUMMARY)}…` : response} className="text-soft" />}
+      {response && (
+        <Markdown
+          text={response.length > SUMMARY ? `${response.slice(0, SUMMARY)}…` : response}
+          className="text-soft"
+        />
+      )}
       <div className="flex items-center gap-3 empty:hidden">
         {session.branches.map(({ repo, name }) => (
           <BranchName key={repo} name={name} />
@@ -60,15 +65,25 @@ function partsOf(need: Need): Parts {
       return {
         badge: ["warn", question?.signal === "approval" ? t("Approval") : t("Question")],
         body: question && <Question question={question} />,
-        reply: question && question.signal !== "approval" ? { label: t("Answer"), send: (text) => answer(question, text) } : null,
+        reply:
+          question && question.signal !== "approval"
+            ? { label: t("Answer"), send: (text) => answer(question, text) }
+            : null,
       };
     case "approval":
       return {
         badge: ["warn", t("Approval")],
-        body: said(t("{{name}} wants this to run on your private machine {{machine}}.", { name: task?.acting_for.name ?? "", machine: machine?.name ?? "" })),
+        body: said(
+          t("{{name}} wants this to run on your private machine {{machine}}.", {
+            name: task?.acting_for.name ?? "",
+            machine: machine?.name ?? "",
+          }),
+        ),
         buttons: task && (
           <>
-            <Button onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>{t("Deny")}</Button>
+            <Button onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>
+              {t("Deny")}
+            </Button>
             <TaskButton task={task} action="approve" />
           </>
         ),
@@ -92,7 +107,10 @@ function partsOf(need: Need): Parts {
         reply: comment(t("Tell the agent what to do")),
         buttons: task && (
           <>
-            <Button variant="ghost" onClick={() => settle(need, () => api.post("/tasks/{id}/dismiss", { id: task.id }))}>
+            <Button
+              variant="ghost"
+              onClick={() => settle(need, () => api.post("/tasks/{id}/dismiss", { id: task.id }))}
+            >
               {t("Dismiss")}
             </Button>
             <TaskButton task={task} action="retry" />
@@ -103,10 +121,15 @@ function partsOf(need: Need): Parts {
       return {
         badge: ["warn", t("No machine")],
         body: task?.failure && <FailureText failure={task.failure} />,
-        buttons: task && <Button onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>{t("Stop")}</Button>,
+        buttons: task && (
+          <Button onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>{t("Stop")}</Button>
+        ),
       };
     case "machine_offline":
-      return { badge: ["bad", t("Offline")], body: said(t("This machine has unfinished work. Wake it, or start its daemon again.")) };
+      return {
+        badge: ["bad", t("Offline")],
+        body: said(t("This machine has unfinished work. Wake it, or start its daemon again.")),
+      };
     case "loop":
       return {
         badge: ["warn", t("Paused")],
