@@ -124,6 +124,10 @@ def test_servers_named_in_settings_are_used(new_stack):
     second = new_stack({f"AIRSIDE_{name}": first.server_env[f"AIRSIDE_{name}"] for name in names})
     assert set(second.pids()) == {"supervisor", "server", "daemon"}
     assert titles(second) == ["Shared"]
+
+    # Forgetting the setting must not look like a first run.
+    second.down()
+    assert "has run before" in second.refusal("up", "--port", second.port, env={"AIRSIDE_DATABASE_URL": ""})
     assert not (second.home / "postgres").exists()
 
 

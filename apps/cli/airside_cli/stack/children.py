@@ -142,7 +142,7 @@ class Children:
         while True:
             began = time.monotonic()
             code = await process.wait()
-            pause = 0.1 if time.monotonic() - began > 10 else min(2 * pause + 0.1, 5)
+            pause = 0.1 if time.monotonic() - began > 10 else min(2 * pause + 0.1, 15)
             note(f"{child.name} ended with status {code}; starting it again in {pause:.1f} s")
             await asyncio.sleep(pause)
             try:

@@ -9,10 +9,10 @@ from dataclasses import asdict
 from typing import IO
 
 from airside_chassis.home import home
-from airside_cli.stack import ports, servers
+from airside_cli.stack import ports, postgres, servers
 from airside_cli.stack.children import end_recorded
 from airside_cli.stack.plan import Plan
-from airside_cli.stack.state import Running, log_path, try_lock
+from airside_cli.stack.state import Running, Secrets, log_path, try_lock
 from airside_protocol.problems import Conflict, Problem
 
 
@@ -29,9 +29,20 @@ def sole_use() -> Iterator[IO[str]]:
         yield lock
 
 
+def _require_data() -> None:
+    """A home whose database has gone must not pass for a new one."""
+    if Secrets.load().owner_token and servers.is_embedded("postgres") and not postgres.data_folder().exists():
+        raise Problem(
+            "no_data",
+            f"This home has run before, but {postgres.data_folder()} is missing: set AIRSIDE_DATABASE_URL if you "
+            "used it, run `airside restore`, or start afresh in another AIRSIDE_HOME.",
+        )
+
+
 def launch(plan: Plan) -> subprocess.Popen[str]:
     with sole_use() as lock, log_path("supervisor").open("ab") as log:
         ports.require_free(plan.host, plan.port)
+        _require_data()
         servers.install(*filter(servers.is_embedded, servers.PACKAGES))
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-m", "airside_cli.stack.supervisor"],

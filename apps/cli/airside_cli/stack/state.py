@@ -11,6 +11,7 @@ from typing import IO
 import psutil
 
 from airside_chassis.home import home, write_private
+from airside_protocol.problems import Problem
 
 
 def folder() -> Path:
@@ -60,7 +61,10 @@ class Secrets:
         path = folder() / "secrets.json"
         if not path.exists():
             cls().save()
-        return cls(**json.loads(path.read_bytes()))
+        try:
+            return cls(**json.loads(path.read_bytes()))
+        except (TypeError, ValueError) as error:
+            raise Problem("invalid", f"{path} is damaged ({error}): mend it, or put a copy back.") from None
 
     def save(self) -> None:
         write_private(folder() / "secrets.json", json.dumps(asdict(self), indent=2))
