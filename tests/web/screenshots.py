@@ -17,17 +17,20 @@ PICTURES = {
 
 
 def main():
-    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
-        with running_demo(Terminal(Path(scratch), plain_path(Path(scratch, "bin")))) as client:
-            for name, (screen, scheme, size) in PICTURES.items():
-                path, text = screens(client)[screen]
-                with new_context(browser, color_scheme=scheme, device_scale_factor=1.5, **size) as context:
-                    sign_in(context, client)
-                    page = context.new_page()
-                    page.goto(f"{client.url}/main{path}", wait_until="networkidle")
-                    page.get_by_text(text).first.wait_for()
-                    page.screenshot(path=FOLDER / name)
-                print(FOLDER / name)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        running_demo(Terminal(Path(scratch), plain_path(Path(scratch, "bin")))) as client,
+        chromium() as browser,
+    ):
+        for name, (screen, scheme, size) in PICTURES.items():
+            path, text = screens(client)[screen]
+            with new_context(browser, color_scheme=scheme, device_scale_factor=1.5, **size) as context:
+                sign_in(context, client)
+                page = context.new_page()
+                page.goto(f"{client.url}/main{path}", wait_until="networkidle")
+                page.get_by_text(text).first.wait_for()
+                page.screenshot(path=FOLDER / name)
+            print(FOLDER / name)
 
 
 if __name__ == "__main__":
