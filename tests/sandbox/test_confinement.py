@@ -11,7 +11,8 @@ import pytest
 
 from airside_chassis import conda
 from airside_chassis.home import home
-from airside_daemon.sandbox import Access, Sandbox
+from airside_daemon.sandbox import Access, Sandbox, seatbelt
+from airside_daemon.sandbox.view import View
 from airside_protocol.failures import AttemptFailed
 from tests.worktrees.conftest import put_on_path
 from tests.worktrees.sessions import Session, changed, sh, untouchable
@@ -172,6 +173,18 @@ def test_pip_and_npm_install_work(session, node, monkeypatch):
         echo 'console.log("from npm")' >tiny/index.js; tar czf tiny.tgz tiny
         cd app; echo {} >package.json; npm install --offline --no-audit ../tiny.tgz""")
     assert session.run("cd app; node -r tiny -e ''") == "from npm"
+
+
+def test_the_macos_command_passes_paths_as_parameters_and_links_shared_ones(session, user_home):
+    sign_in = user_home / 'odd") name'
+    sign_in.touch()
+    view = View(read=(), write=(session.path, sign_in), home=session.worktrees.folder.home)
+    with seatbelt.command("sandbox-exec", view, ["cli"], {}, session.path) as command:
+        *parameters, _, profile, program = command["argv"]
+    assert (program, command["env"]["HOME"]) == ("cli", str(view.home))
+    assert f"-DWRITE_1={sign_in}" in parameters
+    assert "odd" not in profile
+    assert (view.home / sign_in.name).readlink() == sign_in
 
 
 def test_a_sandbox_that_cannot_start_says_why(user_home, monkeypatch):

@@ -1,11 +1,10 @@
 import asyncio
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from airside_daemon.worktrees import checkpoint, clean_up
+from airside_daemon.worktrees import checkpoint, clean_up, deliver, prepare
 from airside_protocol.wire import AttemptId
 from tests.worktrees.sessions import Session, changed, files, make_remote, sh
 
@@ -169,16 +168,28 @@ def test_a_fresh_snapshot_is_taken_only_on_request(checkout):
     assert sh(checkout, f"git show {session.branch}:wip") == "2"
 
 
-def test_a_new_delegate_waits_for_the_old_ones_work_and_starts_from_it(checkout):
+def test_a_new_delegate_starts_from_the_old_ones_branch_and_knows_its_snapshot(checkout):
     sh(checkout, "touch wip")
-    old = Session(checkout).prepare()
-    old.run("touch first")
+    old = Session(checkout)
+    old.task("touch first")
     new = Session(checkout, agent="codex", start_from=old.branch)
-    with ThreadPoolExecutor() as pool:
-        taking_over = pool.submit(new.task, "test -e first; test -e wip; touch second")
-        old.deliver()
-        assert changed(taking_over.result()) == ["first", "second"]
+    assert changed(new.task("test -e first; test -e wip; touch second")) == ["first", "second"]
     assert "second" not in on_branch(checkout, old.branch)
+
+
+def test_sessions_share_a_repository_side_by_side(checkout):
+    sh(checkout, "touch wip")
+    sessions = [Session(checkout) for _ in range(8)]
+
+    async def work(session):
+        ((await prepare(session.brief)).cwd / session.id).touch()
+        return (await deliver(session.id)).deliveries[0].branch
+
+    async def all_at_once():
+        return await asyncio.gather(*map(work, sessions))
+
+    for session, branch in zip(sessions, asyncio.run(all_at_once()), strict=True):
+        assert set(on_branch(checkout, branch)) == {"a.txt", "b.txt", "wip", session.id}
 
 
 def test_a_fenced_attempt_moves_no_branch(checkout):

@@ -163,6 +163,17 @@ def test_publishing_again_adds_to_the_branch_and_keeps_a_reviewers_commits(check
     assert session.branch == "airside/AIR-1-claude-2"
 
 
+def test_an_earlier_sessions_snapshot_is_not_published_either(checkout):
+    remote = make_remote(checkout)
+    sh(checkout, "echo private >planted")
+    earlier, later = Session(checkout), Session(checkout, agent="codex")
+    earlier.task("touch one")
+    sh(checkout, f"git checkout -qf {earlier.branch}")
+    later.task("touch two")
+    assert publish(later).outcome == "declined"
+    assert "planted" not in ever_in(remote, "--all")
+
+
 @pytest.fixture
 def forge(checkout):
     """Git's own HTTP backend behind a password. It notes the command lines that are running at each request."""

@@ -24,7 +24,7 @@ from typing import IO, Any, TypeVar
 import psutil
 
 from airside_chassis.home import home_id
-from airside_protocol.limits import CLI_LINE_BYTES
+from airside_protocol.limits import MIB
 
 T = TypeVar("T")
 
@@ -32,6 +32,7 @@ MARK_VARIABLE = "AIRSIDE_PROCESS_MARK"
 _RLIMIT_LOCKS = 10
 _SERIAL_BITS, _PID_BITS, _HOME_BITS = 22, 22, 18
 _SWEEP_SECONDS = 5
+_BUFFER_BYTES = MIB  # a child that prints faster than it is read is held back
 
 _live_marks: set[int] = set()
 
@@ -204,14 +205,13 @@ class ProcessTree:
         await self.wait()
 
 
-async def read_pipe(pipe: IO[bytes] | None) -> tuple[asyncio.ReadTransport, asyncio.StreamReader]:
-    reader = asyncio.StreamReader(limit=CLI_LINE_BYTES)
-    loop = asyncio.get_running_loop()
-    transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
-    return transport, reader
+async def _reader(pipe: IO[bytes] | None) -> asyncio.StreamReader:
+    reader = asyncio.StreamReader(limit=_BUFFER_BYTES)
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    return reader
 
 
-async def write_pipe(pipe: IO[bytes] | None) -> asyncio.StreamWriter:
+async def _writer(pipe: IO[bytes] | None) -> asyncio.StreamWriter:
     loop = asyncio.get_running_loop()
     protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader())
     transport, _ = await loop.connect_write_pipe(lambda: protocol, pipe)
@@ -226,10 +226,10 @@ class Process(ProcessTree):
     stderr: asyncio.StreamReader
 
     async def connect(self) -> None:
-        self.stdin = await write_pipe(self._child.stdin)
+        self.stdin = await _writer(self._child.stdin)
         self._ended.add_done_callback(lambda _: self.stdin.close())
-        _, self.stdout = await read_pipe(self._child.stdout)
-        _, self.stderr = await read_pipe(self._child.stderr)
+        self.stdout = await _reader(self._child.stdout)
+        self.stderr = await _reader(self._child.stderr)
 
 
 async def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path | None = None, **options: Any) -> Process:

@@ -45,8 +45,11 @@ def command(
         rules.append(f'(deny file-write-unlink (literal (param "WRITE_{index}")))')
         rules.append(f'(allow network-outbound (remote unix-socket (subpath (param "WRITE_{index}"))))')
     if view.home:
-        for path in sorted({*view.read, *view.write}, reverse=True):
-            if path.is_relative_to(real_home) and not path.is_relative_to(home()) and path.exists():
+        linked: list[Path] = []
+        for path in sorted({*view.read, *view.write}):
+            shared = path.is_relative_to(real_home) and not path.is_relative_to(home()) and path.exists()
+            if shared and not any(map(path.is_relative_to, linked)):
+                linked.append(path)
                 with contextlib.suppress(FileExistsError):
                     clear_way(view.home, path.relative_to(real_home)).symlink_to(path)
     definitions = [f"-D{name}={path.resolve()}" for name, path in parameters.items()]

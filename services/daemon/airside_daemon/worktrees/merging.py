@@ -12,6 +12,7 @@ from airside_daemon.worktrees.folder import Record, SessionFolder, lock
 from airside_daemon.worktrees.git import Git, GitFailed, identity, listed
 from airside_daemon.worktrees.history import Conflicts, Work, combine
 from airside_daemon.worktrees.origins import HEADS, Checkout, Refs, Remote, origin_of
+from airside_daemon.worktrees.snapshots import SNAPSHOT_EMAIL
 from airside_protocol.failures import AttemptFailed
 
 
@@ -162,7 +163,7 @@ async def _fast_forward(origin: Checkout, refs: Refs, target: str, commit: str, 
         raise _declined(
             f"{git.cwd} has uncommitted changes to {listed(clashes)}. Commit or stash them, then merge again."
         )
-    await origin.send(refs, [commit])
+    await origin.send(refs, target, [commit])
     if await git("branch", "--show-current") != target:
         raise _declined(f"{git.cwd} has just left {target}. Merge again.")
     careful = git.using({f"branch.{target}.mergeOptions": "", "submodule.recurse": "false"})
@@ -185,6 +186,19 @@ async def publish(
             url = url or os.fsdecode((await origin.git.attempt("config", "remote.origin.url")).stdout).strip()
             if not url:
                 raise _declined(f"{record.repo.name} has no remote named origin to publish to.")
+            inherited = (
+                "rev-list",
+                "-1",
+                "--ignore-missing",
+                f"--author={SNAPSHOT_EMAIL}",
+                record.base,
+                "--not",
+                "--remotes",
+            )
+            if isinstance(origin, Checkout) and await origin.git(*inherited):
+                raise _declined(
+                    "The work rests on another session's branch, which holds uncommitted work of a member's."
+                )
             work = Work(origin.mirror, record, refs.branch(record.target) or record.target_tip)
             head = await _without_snapshot(work, _head(record, refs))
             remote = Remote(record.repo, url, credential.settings(url) if credential else None)

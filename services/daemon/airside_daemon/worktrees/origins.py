@@ -142,7 +142,8 @@ class Checkout(Origin):
     async def adopt_objects(self) -> None:
         await asyncio.to_thread(_adopt_objects, self.common_dir / "objects", self.objects)
         if (shallow := self.common_dir / "shallow").exists():
-            shutil.copyfile(shallow, self.mirror.cwd / "shallow")
+            draft = self.mirror.cwd / f"shallow.{os.getpid()}"
+            Path(shutil.copyfile(shallow, draft)).replace(self.mirror.cwd / "shallow")
         else:
             (self.mirror.cwd / "shallow").unlink(missing_ok=True)
 
@@ -170,15 +171,17 @@ class Checkout(Origin):
         names = [*self.common_dir.glob("rebase-*/head-name"), *self.common_dir.glob("worktrees/*/rebase-*/head-name")]
         return any(os.fsdecode(name.read_bytes()).strip() == HEADS + branch for name in names)
 
-    async def send(self, refs: Refs, commits: list[str]) -> None:
-        revisions = [*commits, *(f"^{tip}" for tip in {*refs.tips.values(), refs.head} if tip)]
+    async def send(self, refs: Refs, branch: str, commits: list[str]) -> None:
+        # Leaving out Airside's other branches keeps this quick however many there are.
+        members = [tip for name, tip in refs.tips.items() if not name.startswith((OWNERS, f"{HEADS}airside/"))]
+        revisions = [*commits, *(f"^{tip}" for tip in {refs.head, refs.branch(branch), *members} if tip)]
         with tempfile.TemporaryFile(dir=self.mirror.cwd, buffering=0) as pack:
             await self.mirror("pack-objects", "-q", "--revs", "--stdout", stdin=_lines(revisions), stdout=pack)
             pack.seek(0)
             await self.git.unpack(pack)
 
     async def move(self, refs: Refs, branch: str, commit: str, hidden: dict[str, str | None]) -> None:
-        await self.send(refs, [commit, *filter(None, hidden.values())])
+        await self.send(refs, branch, [commit, *filter(None, hidden.values())])
         updates = [f"update {HEADS}{branch} {commit} {refs.branch(branch) or '0' * len(commit)}"]
         updates += [f"update {name} {value}" if value else f"delete {name}" for name, value in hidden.items()]
         await self.git("update-ref", "-m", "airside", "--stdin", stdin=_lines(updates))

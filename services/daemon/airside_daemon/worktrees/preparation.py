@@ -1,7 +1,6 @@
 """Readies a session's worktrees for a task: decides where each starts, then makes or updates it."""
 
 import asyncio
-import contextlib
 import errno
 import io
 import shutil
@@ -16,7 +15,7 @@ from airside_daemon.sandbox.session_home import copy_if_newer
 from airside_daemon.worktrees import inside, large_files
 from airside_daemon.worktrees.creation import create_worktree, members_settings
 from airside_daemon.worktrees.delivery import Handover, deliver_one
-from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock, sessions_root
+from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import listed
 from airside_daemon.worktrees.history import Work
 from airside_daemon.worktrees.origins import Checkout, origin_of
@@ -25,7 +24,6 @@ from airside_daemon.worktrees.starting_points import StartingPoint
 from airside_protocol.briefs import Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed, FailureCode
 
-_HANDOVER_SECONDS = 60
 _SETUP_OUTPUT_CHARACTERS = 4000
 
 
@@ -114,19 +112,6 @@ async def prepare(brief: Brief) -> Worktrees:
     return worktrees
 
 
-async def _wait_for_predecessor(repo: RepoBrief) -> None:
-    """The delegate that was just replaced may still be saving its work, in another daemon of this home too."""
-    for root in sessions_root().iterdir():
-        folder = SessionFolder(root.name)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_HANDOVER_SECONDS):
-                while any(
-                    record.at_work and (record.repo.id, record.repo.branch) == (repo.id, repo.start_from)
-                    for record in folder.records()
-                ):
-                    await asyncio.sleep(0.05)
-
-
 async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, notes: list[str]) -> Worktree:
     origin = origin_of(repo)
     records = folder.records()
@@ -139,8 +124,6 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
 
     if former and reusable and former.unsaved:
         await deliver_one(folder, former, Handover())
-    if repo.start_from and not former:
-        await _wait_for_predecessor(repo)
     copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
     point = StartingPoint(brief, repo, name, origin, await origin.look(), copied, notes)
     if former and reusable:
