@@ -140,6 +140,7 @@ class Runner:
             brief, installed, worktrees, equipment.sandbox, env=env, mcp_servers={BOARD_SERVER: board}, skills=skills
         )
         self._transcript.masker.add_env(workplace.launcher.env)
+        self._transcript.masker.add_env(worktrees.listed_variables())
         await worktrees.set_up(workplace.launcher)
         return workplace
 
