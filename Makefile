@@ -7,7 +7,7 @@ NPM := $(BIN)/python hatch_build.py
 WEB := services/api/airside_api/static/index.html
 WEB_SOURCES := $(shell find apps/web -name node_modules -prune -o -type f -not -name '*.tsbuildinfo' -print)
 
-.PHONY: up down test check browser wheel lock
+.PHONY: up down test test-clis check browser wheel lock
 
 up: .venv/.installed $(WEB)
 	@echo 'To call `airside` from another terminal:  alias airside="$(CURDIR)/$(BIN)/airside"'
@@ -17,7 +17,11 @@ down: .venv/.installed
 	@$(BIN)/airside down
 
 test: check browser $(WEB)
+	$(BIN)/python -m tests.support.real_clis
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --durations 15 $(ARGS)
+
+test-clis: .venv/.installed
+	AIRSIDE_TEST_CLIS=all $(BIN)/pytest tests/clis $(ARGS)
 
 check: .venv/.installed apps/web/node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -39,26 +39,20 @@ def command(
     """
     began, plan = datetime.now(UTC), Plan(host, port, not no_daemon, not no_sandbox, detach)
     supervisor = launch.launch(plan)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(supervisor.wait)
+        cleanup.callback(supervisor.terminate)
         ready = _make_ready(supervisor, plan, began, open_browser=not no_browser)
-        output.result(ready, json, _describe(ready, plan))
-        for warning in ready["warnings"]:
-            output.note(warning)
-        if detach:
-            return
-        with contextlib.suppress(KeyboardInterrupt):
-            if supervisor.wait():
+        with contextlib.suppress(KeyboardInterrupt):  # from here on, Ctrl-C is the ordinary way to stop
+            output.result(ready, json, _describe(ready, plan))
+            for warning in ready["warnings"]:
+                output.note(warning)
+            if detach:
+                cleanup.pop_all()
+            elif supervisor.wait():
                 raise Problem("stopped", f"The supervisor ended: see {log_path('supervisor')}, and run `airside up`.")
-    except BaseException:
-        _stop(supervisor)
-        raise
-    _stop(supervisor)
-
-
-def _stop(supervisor: "subprocess.Popen[str]") -> None:
-    supervisor.terminate()
-    supervisor.wait()
 
 
 def _make_ready(supervisor: "subprocess.Popen[str]", plan: Plan, began: datetime, open_browser: bool) -> dict[str, Any]:
