@@ -1,14 +1,15 @@
 """Posting a comment, and prompting the agents that it is meant for."""
 
+from airside_protocol import subjects
 from airside_protocol.problems import NotFound, Problem
 from airside_protocol.resources.comments import CommentCreate
 from airside_protocol.states import PromptKind
 from airside_store import queries
 from airside_store.agents import access
 from airside_store.comments import mentions
-from airside_store.database import Caller, Row, Transaction
-from airside_store.issues import waking
-from airside_store.paging import Window, as_id
+from airside_store.database import Caller, Row, Transaction, traceparent
+from airside_store.issues import records, waking
+from airside_store.paging import Window, id_range
 
 sql = queries.load(__file__)
 
@@ -21,14 +22,32 @@ async def show(caller: Caller, comment_id: str) -> str:
     return str(await sql.show(caller, id=comment_id))
 
 
+def require_text(body: str) -> None:
+    if not body.strip():
+        raise Problem("invalid", "A comment cannot be blank.")
+
+
+async def post_and_show(caller: Caller, reference: str, fields: CommentCreate) -> str:
+    """A comment that can prompt no agent takes one statement, so it needs no transaction around it."""
+    body = fields["body"]
+    require_text(body)
+    if "@" not in body and not fields.get("parent_id"):
+        number, key = records.parse_key(reference)
+        if posted := await sql.post_unheard(caller, number=number, key=key, body=body, traceparent=traceparent()):
+            await caller.db.publish(subjects.OUTBOX, b"")
+            return str(posted)
+    async with caller.write() as tx:
+        comment_id = await post(tx, await records.lock(tx, reference), fields)
+    return await show(caller, comment_id)
+
+
 async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_of: str | None = None) -> str:
     """`response_of` is the task whose final response this is."""
     body = fields["body"]
-    if not body.strip():
-        raise Problem("invalid", "A comment cannot be blank.")
+    require_text(body)
     thread = None
     if parent := fields.get("parent_id"):
-        thread = await sql.thread_of(tx, id=as_id(parent), issue_id=issue["id"])
+        thread = await sql.thread_of(tx, issue_id=issue["id"], **id_range(parent))
         if thread is None:
             raise NotFound("comment_not_found", f"{issue['key']} has no comment {parent} to reply to.")
     comment_id: str = await sql.post(
@@ -36,14 +55,19 @@ async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_o
     )
     mentioned = await mentions.actors_in(tx, body)
     tx.emit("comment.created", comment_id, issue_id=issue["id"], mentions=[actor["id"] for actor in mentioned])
+    await prompt(tx, issue, comment_id, body, _addressees(tx, issue, mentioned, thread))
+    return comment_id
+
+
+async def prompt(tx: Transaction, issue: Row, comment_id: str, body: str, agents: dict[str, PromptKind]) -> None:
+    """The comment keeps the reason for each agent that could not be woken."""
     refusals = []
-    for agent_id, kind in _addressees(tx, issue, mentioned, thread).items():
+    for agent_id, kind in agents.items():
         problem = access.refusal(tx, await access.load(tx, agent_id))
         if problem := problem or await waking.wake(tx, issue, agent_id, kind, body, comment_id=comment_id):
             refusals.append(problem.detail)
     if refusals:
         await sql.refuse(tx, id=comment_id, refusals=refusals)
-    return comment_id
 
 
 def _addressees(tx: Transaction, issue: Row, mentioned: list[Row], thread: Row | None) -> dict[str, PromptKind]:

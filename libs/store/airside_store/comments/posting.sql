@@ -10,7 +10,7 @@ select resource from comment_resources where id = :id and workspace_id = :worksp
 -- A former delegate is not woken by a reply to its old words, but an agent that was called into the thread is.
 select coalesce(c.parent_id, c.id) as id,
        (select t.agent_id from tasks t where t.id = c.task_id and t.trigger = 'mention') as mentioned_agent_id
-from comments c where c.id = :id and c.issue_id = :issue_id;
+from comments c where c.id between :low and :high and c.issue_id = :issue_id;
 
 -- name: post$
 with member_acted as (
@@ -21,4 +21,21 @@ values (:workspace_id, :issue_id, :parent_id, :actor_id, nullif(:member_id::uuid
 returning id;
 
 -- name: refuse!
-update comments set refusals = :refusals where id = :id;
+update comments set refusals = refusals || :refusals::text[] where id = :id;
+
+-- name: post_unheard$
+-- No row unless the issue has no delegate to prompt. The lock keeps it so until the comment is there.
+with issue as (
+    select id from issues
+    where workspace_id = :workspace_id and number = :number and key = coalesce(:key, key)
+      and delegate_id is null and automatic_wakes = 0
+    for share
+), posted as (
+    insert into comments (workspace_id, issue_id, author_id, acting_for_id, task_id, body)
+    select :workspace_id, id, :actor_id, nullif(:member_id::uuid, :actor_id), :task_id, :body from issue
+    returning id, issue_id
+), announced as (
+    insert into outbox (workspace_id, type, actor_id, issue_id, subject_id, data, traceparent)
+    select :workspace_id, 'comment.created', :actor_id, issue_id, id, '{"mentions": []}', :traceparent from posted
+)
+select written_comment(id) from posted;

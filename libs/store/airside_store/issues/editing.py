@@ -8,6 +8,7 @@ from airside_protocol import subjects
 from airside_protocol.problems import Forbidden
 from airside_protocol.resources.issues import BulkEdit, IssueCreate, IssueFields, IssuePatch
 from airside_store import queries
+from airside_store.attachments import records as attachments
 from airside_store.comments import mentions
 from airside_store.database import Caller, Row, Transaction, traceparent
 from airside_store.issues import delegation, labels, progress, projects, records, relations, statuses, waking
@@ -32,7 +33,7 @@ async def create(tx: Transaction, fields: IssueCreate) -> Row:
 
 async def create_and_show(caller: Caller, fields: IssueCreate) -> str:
     """An issue with no links and nobody to do it takes one statement, so it needs no transaction around it."""
-    if any(fields.get(name) for name in (*_LINKS, "to")):
+    if any(fields.get(name) for name in (*_LINKS, "to")) or attachments.linked_from(fields.get("body", "")):
         async with caller.write() as tx:
             issue = await create(tx, fields)
         return await records.show(caller, issue["key"])
@@ -64,6 +65,7 @@ async def _columns(caller: Caller, fields: IssueFields) -> dict[str, Any]:
 
 
 async def _link(tx: Transaction, issue: Row, fields: IssueFields) -> None:
+    await attachments.adopt(tx, issue["id"], fields.get("body", ""))
     if "repos" in fields:
         await choice.set_repos(tx, issue["id"], [await catalog.find(tx, name) for name in fields["repos"]])
     if "parent" in fields:
@@ -128,6 +130,7 @@ async def delete(tx: Transaction, issue: Row) -> None:
     await cancelling.withdraw_issue(tx, issue["id"])
     related = await sql.related(tx, id=issue["id"], parent_id=issue["parent_id"])
     await sql.delete(tx, id=issue["id"])
+    tx.after_commit(attachments.SWEEP)
     tx.emit("issue.deleted", issue["id"], issue_id=issue["id"], key=issue["key"])
     for other_id, field in related:
         changes = {"parent": {"from": issue["key"], "to": None}} if field == "parent" else {}

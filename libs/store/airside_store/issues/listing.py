@@ -31,7 +31,7 @@ async def _value(caller: Caller, field: str, name: str) -> str | None:
     if field == "status":
         return name if name in statuses.CATEGORIES else (await statuses.find(caller, name))["name"]
     if field in ("category", "priority") or as_id(name):
-        return name
+        return name.lower()
     if name.lower() == "none":
         return None
     if field in ("assignee", "delegate"):

@@ -12,15 +12,19 @@ sql = queries.load(__file__)
 _KEY = re.compile(r"(?:([A-Z][A-Z0-9]*)-)?([0-9]{1,9})")
 
 
+def parse_key(reference: str) -> tuple[int | None, str | None]:
+    """The number, and the whole key unless only the number was given."""
+    match = _KEY.fullmatch(reference.strip().upper())
+    return (int(match[2]), match[0] if match[1] else None) if match else (None, None)
+
+
 async def _fetch(caller: Caller, query: str, reference: str) -> Row:
     """A reference is a key in any letter case, a bare number, or an id."""
-    key = reference.strip().upper()
-    match = _KEY.fullmatch(key)
-    number = int(match[2]) if match else None
+    number, key = parse_key(reference)
     if issue_id := as_id(reference):
         number = await sql.number_of(caller, id=issue_id)
     issue: Row | None = await getattr(sql, query)(caller, number=number)
-    if issue is None or (match and match[1] and issue["key"] != key):
+    if issue is None or key not in (None, issue["key"]):
         raise NotFound("issue_not_found", f"There is no issue {reference}; `airside issue list` shows the keys.")
     return issue
 

@@ -20,10 +20,11 @@ from airside_protocol.resources.issues import (
     IssuePatch,
     Order,
     References,
+    SearchResult,
 )
 from airside_protocol.resources.planning import ANY_CASE
 from airside_protocol.states import Priority, StatusCategory
-from airside_store.issues import delegation, editing, listing, records, timeline
+from airside_store.issues import delegation, editing, listing, records, search, timeline
 from airside_store.paging import Window
 
 router = make_router("issues")
@@ -109,3 +110,9 @@ async def assign_issue(caller: Colleague, key: str, body: Assignment) -> Respons
 @router.get("/issues/{key}/timeline", response_model=Page[Happening])
 async def show_timeline(caller: Colleague, key: str, window: Paging) -> Response:
     return reply(await timeline.page(caller, (await records.find(caller, key))["id"], window))
+
+
+@router.get("/search", response_model=Page[SearchResult])
+async def search_issues(caller: Colleague, q: Annotated[str, Query(max_length=500)], window: Paging) -> Response:
+    """Issues whose title, description or one of whose comments has every word of `q`."""
+    return reply(await search.page(caller, q, window))

@@ -1,0 +1,77 @@
+"""Adding, finding and deleting attachments."""
+
+import mimetypes
+import re
+from collections.abc import AsyncIterable, AsyncIterator
+
+from airside_protocol.problems import Forbidden, NotFound
+from airside_store import queries
+from airside_store.attachments import files as storage
+from airside_store.attachments.files import Files
+from airside_store.database import Caller, Database, Row, Transaction
+from airside_store.paging import Window, as_id
+
+sql = queries.load(__file__)
+
+SWEEP = "airside.files.sweep"
+"""The subject that says that there are files to remove."""
+
+_LINK = re.compile(r"/attachments/([0-9a-f-]{36})")
+_TYPES = mimetypes.MimeTypes()  # Python's own table, which is the same on every server
+_TYPES.add_type("image/webp", ".webp")
+
+
+async def page(caller: Caller, issue_id: str, window: Window) -> str:
+    return window.page(await sql.page(caller, issue_id=issue_id, **window.arguments))
+
+
+async def find(caller: Caller, reference: str) -> Row:
+    attachment: Row | None = await sql.find(caller, id=as_id(reference))
+    if attachment is None:
+        raise NotFound("attachment_not_found", f"There is no attachment {reference}.")
+    return attachment
+
+
+async def add(caller: Caller, files: Files, name: str, chunks: AsyncIterable[bytes], issue_id: str | None) -> Row:
+    """No connection is held while the bytes arrive."""
+    file_id: str = await sql.expect(caller, name=name)
+    size = await storage.write(files, file_id, chunks)
+    content_type = _TYPES.types_map[True].get(f".{name.rpartition('.')[2].lower()}", "application/octet-stream")
+    async with caller.write() as tx:
+        await sql.add(tx, id=file_id, issue_id=issue_id, name=name, size=size, content_type=content_type)
+        if issue_id:
+            tx.emit("attachment.created", file_id, issue_id=issue_id, name=name)
+        return await find(tx, file_id)
+
+
+async def read(files: Files, attachment: Row) -> AsyncIterator[bytes]:
+    return await storage.read(files, attachment["id"])
+
+
+def linked_from(markdown: str) -> list[str]:
+    return [link for link in set(_LINK.findall(markdown)) if as_id(link)]
+
+
+async def adopt(tx: Transaction, issue_id: str, markdown: str) -> None:
+    """What the writer uploaded before there was an issue becomes the issue's, once its description links to it."""
+    if ids := linked_from(markdown):
+        for attachment in await sql.adopt(tx, issue_id=issue_id, ids=ids):
+            tx.emit("attachment.created", attachment["id"], issue_id=issue_id, name=attachment["name"])
+
+
+async def delete(tx: Transaction, attachment: Row) -> None:
+    if attachment["uploader_id"] != tx.actor_id and not tx.is_admin:
+        raise Forbidden("not_yours", "Only its uploader or an admin can delete an attachment.")
+    await sql.delete(tx, id=attachment["id"])
+    tx.after_commit(SWEEP)
+    if attachment["issue_id"]:
+        tx.emit("attachment.deleted", attachment["id"], issue_id=attachment["issue_id"], name=attachment["name"])
+
+
+async def remove_stray_files(db: Database, files: Files) -> bool:
+    """True if more may be waiting."""
+    ids: list[str] = await sql.stray(db)
+    for file_id in ids:
+        await storage.remove(files, file_id)
+        await sql.forget(db, id=file_id)
+    return bool(ids)

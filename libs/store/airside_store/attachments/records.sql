@@ -1,0 +1,31 @@
+-- name: page
+select resource, created_at::text as cursor from attachment_resources
+where issue_id = :issue_id and created_at > coalesce(:cursor::text::timestamptz, '-infinity')
+order by created_at limit :limit;
+
+-- name: find^
+select * from attachment_resources
+where id = :id and workspace_id = :workspace_id and (issue_id is not null or uploader_id in (:actor_id, :member_id));
+
+-- name: expect$
+-- Also refuses a bad name before the upload.
+insert into stray_files (remove_at) select now() + interval '1 day' where :name::text::one_line is not null returning id;
+
+-- name: add!
+with finished as (delete from stray_files where id = :id)
+insert into attachments (id, workspace_id, issue_id, uploader_id, name, size, content_type)
+values (:id, :workspace_id, :issue_id, :actor_id, :name::text, :size, :content_type);
+
+-- name: adopt
+update attachments set issue_id = :issue_id
+where id = any (:ids::uuid[]) and issue_id is null and uploader_id = :actor_id
+returning id, name;
+
+-- name: delete!
+delete from attachments where id = :id;
+
+-- name: stray$
+select array(select id from stray_files where remove_at <= now() limit 100);
+
+-- name: forget!
+delete from stray_files where id = :id;
