@@ -32,7 +32,9 @@ def s3(tmp_path):
     credentials = [{"accessKey": KEYS["access_key_id"], "secretKey": KEYS["secret_access_key"]}]
     identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
     (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    ports = {f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")}
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
     command = [weed, "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.config=s3.json"]
     command += ["-master.telemetry=false", "-master.peers=none", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=64"]
     command += ["-volume.minFreeSpace=0", *(f"-{name}={port}" for name, port in ports.items())]
@@ -92,7 +94,12 @@ def test_the_limit_holds_whether_or_not_the_length_is_declared(stack, client, cr
     assert largest["size"] == 100 * MIB
     client.delete(f"attachments/{largest['id']}")
     assert "100 MiB" in refused(attach, client, key, "over", (bytes(MIB) for _ in range(101))).detail
-    assert refused(attach, client, key, "far over", b"", headers={"Content-Length": str(10**12)}).status == 413
+    assert (
+        refused(
+            attach, client, key, "far over", b"", headers={"Content-Length": str(10**12), "Connection": "close"}
+        ).status
+        == 413
+    )
     assert "one line" in refused(attach, client, key, "a\nb", b"x").detail
     assert client.all(f"issues/{key}/attachments") == []
     wait_for(lambda: not [file for file in (stack.home / "files").iterdir() if file.stat().st_size > 50 * MIB])

@@ -91,4 +91,4 @@ def test_any_text_gives_known_names_and_none_once_quoted(text):
 def test_a_megabyte_of_hostile_text_is_read_to_its_end(unit):
     """Work that grew with the square of the length would take hours."""
     crowd = [f"member {number}" for number in range(2000)]
-    assert mentioned(f"{unit * (MIB // len(unit))}\n\n@bot", [*NAMES, *crowd]) == {"bot"}
+    assert mentioned(f"{unit * (MIB // len(unit))} `a`\n\n@bot", [*NAMES, *crowd]) == {"bot"}

@@ -17,7 +17,9 @@ TEXTS = {
 def corpus(request, stack):
     client, names = stack.new_workspace().client, {}
     for name, text in TEXTS.items():
-        key = client.issues.create({"title": "Plain"} | ({} if request.param == "comment" else {request.param: text}))["key"]
+        key = client.issues.create({"title": "Plain"} | ({} if request.param == "comment" else {request.param: text}))[
+            "key"
+        ]
         if request.param == "comment":
             client.issues.comment(key, text)
         names[key] = name

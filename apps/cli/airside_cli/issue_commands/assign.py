@@ -28,7 +28,9 @@ def command(
     """
     if (to is not None) + undelegate + unassign != 1:
         raise Problem("invalid", "Give one of --to NAME, --undelegate and --unassign.")
-    assign = {"to": to} | given(keep_others=keep_others, when_online=when_online, role="delegate" if undelegate else None)
+    assign = {"to": to} | given(
+        keep_others=keep_others, when_online=when_online, role="delegate" if undelegate else None
+    )
     issues = signin.connect().post("bulk-edits", {"keys": [key, *more], "assign": assign})["items"]
     sentences = (
         f"{issue['key']} is assigned to {output.word(issue['assignee']) or 'nobody'} "

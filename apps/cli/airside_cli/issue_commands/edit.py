@@ -26,7 +26,11 @@ def command(
         fresh_snapshot: Have the next task see your working directory as it is by then.
     """
     change = fields.request() | given(
-        title=title, add_labels=add_label, remove_labels=remove_label, before=before, fresh_snapshot=fresh_snapshot or None
+        title=title,
+        add_labels=add_label,
+        remove_labels=remove_label,
+        before=before,
+        fresh_snapshot=fresh_snapshot or None,
     )
     issues = signin.connect().post("bulk-edits", {"keys": [key, *more], "change": change})["items"]
     output.result(issues if more else issues[0], json, f"Changed {', '.join(issue['key'] for issue in issues)}.")

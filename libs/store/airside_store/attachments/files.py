@@ -25,7 +25,9 @@ def _explained() -> Iterator[None]:
         log.warning("attachment storage failed", reason=repr(error))
         if "No space left on device" in str(error):
             raise Problem("disk_full", "The server's disk is full; free some space and try again.", 507) from None
-        raise Problem("storage_failed", "The server cannot use its attachment storage; its log says why.", 503) from None
+        raise Problem(
+            "storage_failed", "The server cannot use its attachment storage; its log says why.", 503
+        ) from None
 
 
 def _sync(*paths: os.PathLike[str]) -> None:

@@ -13,7 +13,7 @@ from airside_store.paging import Window, as_id
 
 sql = queries.load(__file__)
 
-SWEEP = "airside.files.sweep"
+SWEEP = "stray-files"
 """The subject that says that there are files to remove."""
 
 _LINK = re.compile(r"/attachments/([0-9a-f-]{36})")

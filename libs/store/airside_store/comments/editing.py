@@ -21,7 +21,9 @@ async def find(caller: Caller, reference: str) -> Row:
     if len(found) > 1:
         raise Conflict("ambiguous_name", f"Several comments start with {reference}; give more of the id.")
     if not found:
-        raise NotFound("comment_not_found", f"There is no comment {reference}; `airside issue comments KEY` lists them.")
+        raise NotFound(
+            "comment_not_found", f"There is no comment {reference}; `airside issue comments KEY` lists them."
+        )
     return found[0]
 
 

@@ -52,7 +52,7 @@ $$;
 create function search_query(t text, unfinished boolean) returns tsquery language plpgsql immutable as $$
 declare
     words text[] := array_remove(string_to_array(spaced_words(t), ' '), '');
-    query tsquery := '';
+    wanted tsquery := '';
     word tsquery;
     run text;
 begin
@@ -64,12 +64,12 @@ begin
         if unfinished and i = cardinality(words) then
             word := word || (lower(words[i]) || ':*')::tsquery;
         end if;
-        query := query && word;
+        wanted := wanted && word;
     end loop;
     foreach run in array array_remove(regexp_split_to_array(t, '[^' || cjk() || ']+'), '') loop
-        query := query && array_to_string(cjk_pieces(run, least(length(run), 2)), '&')::tsquery;
+        wanted := wanted && array_to_string(cjk_pieces(run, least(length(run), 2)), '&')::tsquery;
     end loop;
-    return query;
+    return wanted;
 end
 $$;
 

@@ -47,7 +47,10 @@ class FileSettings(settings.Environment):
         return S3Store(
             config=config,
             # The time limit covers a whole download, at the pace of the member's connection.
-            client_options={"allow_http": (self.s3_endpoint or "").startswith("http://"), "timeout": timedelta(hours=1)},
+            client_options={
+                "allow_http": (self.s3_endpoint or "").startswith("http://"),
+                "timeout": timedelta(hours=1),
+            },
             retry_config={"max_retries": 3},
         )
 
@@ -55,7 +58,7 @@ class FileSettings(settings.Environment):
 async def start(service: Service, app: FastAPI) -> None:
     app.state.files = settings.read(FileSettings).open()
     sweep = functools.partial(records.remove_stray_files, service.db, app.state.files)
-    await service.duty("stray files", sweep, every=600, on=records.SWEEP)
+    await service.duty("stray-files", sweep, every=600, on=records.SWEEP)
 
 
 @router.post("/attachments", status_code=201, response_model=Attachment, openapi_extra={"requestBody": BYTES})
