@@ -253,9 +253,9 @@ class Daemon(Terminal):
 @contextlib.contextmanager
 def container_servers():
     """The settings for PostgreSQL, NATS and Valkey in Docker, from their official images."""
+    from testcontainers.community.postgres import PostgresContainer
     from testcontainers.core.container import DockerContainer
     from testcontainers.core.wait_strategies import LogMessageWaitStrategy
-    from testcontainers.postgres import PostgresContainer
 
     from airside_chassis.nats_auth import server_config
 
