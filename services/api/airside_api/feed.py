@@ -9,65 +9,88 @@ from typing import Self
 from airside_chassis.duties import Duty
 from airside_chassis.service import Service
 from airside_protocol import limits, subjects
-from airside_store.database import Database, Row
+from airside_store.database import Caller, Database, Row
 from airside_store.events import log
 
 PING_SECONDS = 10
-_READ_ROWS = 200
+_READ_ROWS = 100
 _BACKLOG_BYTES = 16 * limits.MIB
+_FOR_ADMINS = ("invitation.", "webhook.")
 
 
 @dataclass(slots=True)
 class Frame:
     position: int
     json: str
-    is_notice: bool = False
     server_sent: bytes = field(init=False)
 
     def __post_init__(self) -> None:
         self.server_sent = f"id: {self.position}\ndata: {self.json}\n\n".encode()
 
 
-def _notice(type: str, position: int) -> Frame:
-    return Frame(position, f'{{"type":"{type}","cursor":"{position}"}}', is_notice=True)
+def _signal(type: str, position: int) -> Frame:
+    return Frame(position, f'{{"type":"{type}","cursor":"{position}"}}')
 
 
 class Listener:
-    """One that falls too far behind is dropped. It loses nothing, since it can resume from its cursor."""
+    """One that falls too far behind is ended. It loses nothing, since it can resume from its cursor."""
 
-    def __init__(self, actor_id: str, wants: Callable[[Row], bool]) -> None:
-        self._actor_id, self._wants = actor_id, wants
+    def __init__(self, caller: Caller, wants: Callable[[Row], bool], on_end: Callable[[], object]) -> None:
+        self.caller, self._wants, self._on_end = caller, wants, on_end
+        self.position = 0
+        """It reads events up to here from the log, and is pushed the later ones."""
+        self.admitted_at = 0
+        """The head of the log when its rights were read."""
+        self.ended = False
         self._backlog: list[Frame] = []
         self._backlog_bytes = 0
         self._ready = asyncio.Event()
-        self.ended = False
 
     def hears(self, event: Row) -> bool:
-        return event["private_to"] in (None, self._actor_id) and self._wants(event)
+        if event["audience"] is not None and self.caller.actor_id not in event["audience"]:
+            return False
+        return self._wants(event) and (not event["type"].startswith(_FOR_ADMINS) or self.caller.is_admin)
+
+    def is_unseated_by(self, event: Row) -> bool:
+        """The event changed its rights. It must connect again, to be judged afresh."""
+        return event["position"] > self.admitted_at and event["subject_id"] in (self.caller.member_id, self.caller.task_id)
 
     def push(self, frame: Frame) -> None:
         if self._backlog_bytes > _BACKLOG_BYTES:
+            self._backlog, self._backlog_bytes = [], 0
             self.end()
         elif not self.ended:
             self._backlog.append(frame)
-            self._backlog_bytes += len(frame.json)
+            self._backlog_bytes += len(frame.server_sent)
             self._ready.set()
 
     def end(self) -> None:
-        self.ended, self._backlog = True, []
-        self._ready.set()
+        if not self.ended:
+            self.ended = True
+            self._ready.set()
+            self._on_end()
 
-    async def take(self) -> list[Frame]:
-        await self._ready.wait()
-        self._ready.clear()
-        frames, self._backlog, self._backlog_bytes = self._backlog, [], 0
-        return frames
+    async def news(self) -> AsyncGenerator[list[Frame], None]:
+        while self._backlog or not self.ended:
+            await self._ready.wait()
+            self._ready.clear()
+            frames, self._backlog, self._backlog_bytes = self._backlog, [], 0
+            yield frames
 
 
 @dataclass(slots=True)
 class _Channel:
     position: int
     listeners: set[Listener] = field(default_factory=set)
+
+    def publish(self, event: Row) -> None:
+        frame = Frame(event["position"], event["resource"])
+        self.position = frame.position
+        for listener in self.listeners:
+            if frame.position > listener.position and listener.hears(event):
+                listener.push(frame)
+            if event["changes_rights"] and listener.is_unseated_by(event):
+                listener.end()
 
 
 class Feed:
@@ -86,9 +109,9 @@ class Feed:
 
     async def _ping(self) -> None:
         for channel in self._channels.values():
-            ping = _notice("ping", channel.position)
+            ping = _signal("ping", channel.position)
             for listener in channel.listeners:
-                listener.push(ping)
+                listener.push(ping if listener.position <= ping.position else _signal("ping", listener.position))
 
     async def _read(self) -> bool:
         channels = dict(self._channels)
@@ -100,39 +123,44 @@ class Feed:
         for workspace_id, channel in channels.items():
             events = await log.read(self._db, workspace_id, channel.position, _READ_ROWS)
             for event in events:
-                frame = Frame(event["position"], event["resource"])
-                channel.position = frame.position
-                for listener in channel.listeners:
-                    if listener.hears(event):
-                        listener.push(frame)
+                channel.publish(event)
+                if len(event["resource"]) > limits.SHOWN_BYTES:
+                    await asyncio.sleep(0)  # so that a client which keeps up never overflows
             more |= len(events) == _READ_ROWS
         return more
 
     @contextlib.contextmanager
-    def _joined(self, workspace_id: str, listener: Listener, head: int) -> Iterator[int]:
-        """Gives the position after which the listener is sent everything."""
-        channel = self._channels.setdefault(workspace_id, _Channel(head))
+    def _joined(self, listener: Listener, after: int) -> Iterator[None]:
+        """From here on the listener is pushed everything past its `position`."""
+        workspace_id = listener.caller.workspace_id
+        if workspace_id not in self._channels:
+            self._channels[workspace_id] = _Channel(listener.admitted_at)
+            self._reader.wake()
+        channel = self._channels[workspace_id]
+        listener.position = max(after, channel.position)
         channel.listeners.add(listener)
-        self._reader.wake()
         try:
-            yield channel.position
+            yield
         finally:
             channel.listeners.discard(listener)
             if not channel.listeners:
                 del self._channels[workspace_id]
 
-    async def frames(
-        self, workspace_id: str, listener: Listener, after: int | None
-    ) -> AsyncGenerator[list[Frame], None]:
+    async def frames(self, listener: Listener, after: int | None) -> AsyncGenerator[list[Frame], None]:
         """First `ready`, or `reset` if the cursor is too old to resume from; then what was missed; then the news."""
         bounds = await log.bounds(self._db)
+        listener.admitted_at = bounds["head"]
         stale = after is not None and not bounds["pruned"] <= after <= bounds["head"]
         position: int = bounds["head"] if after is None or stale else after
-        with self._joined(workspace_id, listener, bounds["head"]) as joined_at:
-            yield [_notice("reset" if stale else "ready", position)]
-            while position < joined_at and not listener.ended:
-                missed = await log.read(self._db, workspace_id, position, _READ_ROWS)
-                position = missed[-1]["position"] if missed else joined_at
+        with self._joined(listener, position):
+            yield [_signal("reset" if stale else "ready", position)]
+            while position < listener.position:
+                rows = await log.read(self._db, listener.caller.workspace_id, position, _READ_ROWS)
+                if listener.ended or (await log.bounds(self._db))["pruned"] > position:
+                    return  # it will be told on its return if what it needs has just been pruned
+                missed = [event for event in rows if event["position"] <= listener.position]
+                position = missed[-1]["position"] if len(missed) == _READ_ROWS else listener.position
                 yield [Frame(event["position"], event["resource"]) for event in missed if listener.hears(event)]
-            while not listener.ended:
-                yield [frame for frame in await listener.take() if frame.position > position or frame.is_notice]
+            async with contextlib.aclosing(listener.news()) as news:
+                async for batch in news:
+                    yield batch

@@ -26,3 +26,9 @@ class Event(TypedDict):
     task: Task | None
     session: Session | None
     activities: list[Activity] | None
+
+
+class Presence(TypedDict):
+    """The members who have a live feed open."""
+
+    online: list[Actor]

@@ -28,8 +28,13 @@ async def bounds(db: Database) -> Row:
 
 
 async def read(db: Database, workspace_id: str, after: int, limit: int) -> list[Row]:
-    """Each event's `position`, `type`, `private_to` and `resource`, whoever may see it."""
-    return list(await sql.read(db, workspace_id=workspace_id, after=after, limit=limit))
+    """Each event's `position`, `type` and `resource`, with its `audience` if it is private."""
+    return list(await sql.read(db, workspace_id=workspace_id, after=after, limit=limit, only=None))
+
+
+async def read_some(tx: Transaction, workspace_id: str, positions: list[int]) -> list[Row]:
+    span = {"after": min(positions) - 1, "limit": len(positions)}
+    return list(await sql.read(tx, workspace_id=workspace_id, only=positions, **span))
 
 
 async def active_workspaces(db: Database, after: int) -> Row:

@@ -17,10 +17,10 @@ EVENT_TYPES = (*_SUBSCRIBING, *_OF_TASKS, *_MAY_NEED_APPROVAL, "issue.needs_pers
 async def tell(tx: Transaction, events: list[Row]) -> list[Row]:
     """Returns the `id`, `member_id` and `workspace_id` of each new notice."""
 
-    def positions(*types: str) -> list[int]:
-        return [event["position"] for event in events if event["type"] in types]
+    def positions(*types: str, quiet: bool = False) -> list[int]:
+        return [e["position"] for e in events if e["type"] in types and (quiet or not e["data"].get("quiet"))]
 
-    if subscribing := positions(*_SUBSCRIBING):
+    if subscribing := positions(*_SUBSCRIBING, quiet=True):
         await sql.subscribe(tx, positions=subscribing)
     notices: list[Row] = []
     if telling := positions(*_SUBSCRIBING, *_OF_TASKS, "issue.needs_person", "notice"):

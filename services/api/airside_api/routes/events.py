@@ -1,18 +1,22 @@
-"""The live feed, as server-sent events or a WebSocket."""
+"""The live feed, as server-sent events or a WebSocket, and who is on it."""
 
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator
-from typing import Annotated
+from typing import Annotated, cast
 
-from fastapi import Depends, Header, Query, WebSocket, WebSocketDisconnect
+from fastapi import Depends, FastAPI, Header, Query, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import StreamingResponse
 from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
 
 from airside_api import callers
 from airside_api.feed import Frame, Listener
-from airside_api.routing import make_router
+from airside_api.presence import Attendance
+from airside_api.routing import make_router, reply
+from airside_api.stalls import StallGuard
+from airside_chassis.service import Service
 from airside_api.sockets import until_first
-from airside_protocol.resources.events import Event
+from airside_protocol.resources.events import Event, Presence
 from airside_store.database import Row
 from airside_store.issues import records as issues
 from airside_store.sessions import records as sessions
@@ -24,6 +28,16 @@ Cursor = Annotated[int | None, Query(ge=0, description="The cursor of the last e
 
 class _EventStream(StreamingResponse):
     media_type = "text/event-stream"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Starlette leaves the body open if the client goes while a write waits."""
+        async with contextlib.aclosing(cast(AsyncGenerator[bytes, None], self.body_iterator)):
+            await super().__call__(scope, receive, send)
+
+
+async def start(service: Service, app: FastAPI) -> None:
+    app.add_middleware(StallGuard)
+    app.state.attendance = Attendance(service)
 
 
 async def _frames(
@@ -44,13 +58,14 @@ async def _frames(
         return (not issue_id or event["issue_id"] == issue_id) and (not session_id or event["session_id"] == session_id)
 
     async def frames() -> AsyncGenerator[list[Frame], None]:
-        state, listener = connection.app.state, Listener(caller.actor_id, wants)
+        state, listener = connection.app.state, Listener(caller, wants, connection.scope.get("hang_up_soon", lambda: None))
         async with (
             state.sockets.guard(caller.actor_id, lambda: callers.colleague(connection, slug), listener.end),
-            contextlib.aclosing(state.feed.frames(caller.workspace_id, listener, position)) as batches,
+            contextlib.aclosing(state.feed.frames(listener, position)) as batches,
         ):
-            async for batch in batches:
-                yield batch
+            with state.attendance.of(caller):
+                async for batch in batches:
+                    yield batch
 
     return frames()
 
@@ -60,14 +75,19 @@ Frames = Annotated[AsyncGenerator[list[Frame], None], Depends(_frames)]
 
 @router.get("/events", response_class=_EventStream, responses={200: {"model": Event}})
 async def follow_events(frames: Frames) -> StreamingResponse:
-    """Each `data` is an event, or a `ready`, `reset` or `ping` notice. The same path accepts a WebSocket."""
+    """Each `data` is an event, or a `ready`, `reset` or `ping` signal. The same path accepts a WebSocket."""
 
     async def body() -> AsyncIterator[bytes]:
         async with contextlib.aclosing(frames):
             async for batch in frames:
                 yield b"".join([frame.server_sent for frame in batch])
 
-    return _EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    return _EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no", "Connection": "close"})
+
+
+@router.get("/presence", response_model=Presence)
+async def show_presence(request: Request, caller: callers.Colleague) -> Response:
+    return reply(await request.app.state.attendance.show(caller))
 
 
 @router.websocket("/events")
