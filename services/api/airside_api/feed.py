@@ -53,7 +53,10 @@ class Listener:
 
     def is_unseated_by(self, event: Row) -> bool:
         """The event changed its rights. It must connect again, to be judged afresh."""
-        return event["position"] > self.admitted_at and event["subject_id"] in (self.caller.member_id, self.caller.task_id)
+        return event["position"] > self.admitted_at and event["subject_id"] in (
+            self.caller.member_id,
+            self.caller.task_id,
+        )
 
     def push(self, frame: Frame) -> None:
         if self._backlog_bytes > _BACKLOG_BYTES:

@@ -86,7 +86,9 @@ class Sender:
                 module = await asyncio.to_thread(importlib.import_module, f"airside_notifier.channels.{channel}")
                 self._modules[channel] = module
             secret = delivery["sealed"] and self._db.vault.open(delivery["sealed"])
-            parcel = Parcel(delivery["id"], delivery["url"] or delivery["email"], secret, delivery["payload"], self._settings)
+            parcel = Parcel(
+                delivery["id"], delivery["url"] or delivery["email"], secret, delivery["payload"], self._settings
+            )
             async with asyncio.timeout(seconds):
                 status: int | None = await self._modules[channel].send(parcel)
                 return status

@@ -27,7 +27,10 @@ def _show_secret(webhook: Any, json: bool) -> None:
 def show_deliveries(path: str, limit: int, json: bool) -> None:
     columns: dict[str, output.Column] = {"id": lambda delivery: delivery["id"][:8]}
     columns |= {name: name for name in ("channel", "event", "state")}
-    columns |= {"attempts": lambda d: len(d["attempts"]), "error": lambda d: d["attempts"] and d["attempts"][-1]["error"]}
+    columns |= {
+        "attempts": lambda d: len(d["attempts"]),
+        "error": lambda d: d["attempts"] and d["attempts"][-1]["error"],
+    }
     output.table(islice(signin.connect().each(path), max(limit, 0)), json, columns, "Nothing has been sent.")
 
 
@@ -77,7 +80,9 @@ def remove(name: str, /, *, json: Json = False) -> None:
 @command.command
 def test(name: str, /, *, json: Json = False) -> None:
     """Send a webhook.test event."""
-    output.result(signin.connect().post(f"{_path(name)}/test"), json, "Queued; `airside webhook log` shows how it went.")
+    output.result(
+        signin.connect().post(f"{_path(name)}/test"), json, "Queued; `airside webhook log` shows how it went."
+    )
 
 
 @command.command

@@ -8,7 +8,10 @@ from airside_store.database import Database
 sql = queries.load(__file__)
 
 BATCH = 2000
-PASSING_EVENTS = ("activity.%", "task.%", "session.%", "comment.%", "inbox.%", "subscription.%", "notice")
+PASSING_EVENTS = (
+    "activity.%", "session.%", "comment.%", "inbox.%", "subscription.%", "notice",
+    "task.used", "task.updated", "machine.online", "machine.offline",
+)  # fmt: skip
 """These only say that a resource changed. The rest are history, which timelines and the audit log read."""
 
 

@@ -13,9 +13,9 @@ from airside_api import callers
 from airside_api.feed import Frame, Listener
 from airside_api.presence import Attendance
 from airside_api.routing import make_router, reply
+from airside_api.sockets import until_first
 from airside_api.stalls import StallGuard
 from airside_chassis.service import Service
-from airside_api.sockets import until_first
 from airside_protocol.resources.events import Event, Presence
 from airside_store.database import Row
 from airside_store.issues import records as issues
@@ -58,7 +58,10 @@ async def _frames(
         return (not issue_id or event["issue_id"] == issue_id) and (not session_id or event["session_id"] == session_id)
 
     async def frames() -> AsyncGenerator[list[Frame], None]:
-        state, listener = connection.app.state, Listener(caller, wants, connection.scope.get("hang_up_soon", lambda: None))
+        state, listener = (
+            connection.app.state,
+            Listener(caller, wants, connection.scope.get("hang_up_soon", lambda: None)),
+        )
         async with (
             state.sockets.guard(caller.actor_id, lambda: callers.colleague(connection, slug), listener.end),
             contextlib.aclosing(state.feed.frames(listener, position)) as batches,
