@@ -109,7 +109,7 @@ function partsOf(need: Need): Parts {
           <>
             <Button
               variant="ghost"
-              onClick={() => settle(need, () => api.post("/tasks/{id}/dismiss", { id: task.id }))}
+              onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}
             >
               {t("Dismiss")}
             </Button>
