@@ -4,7 +4,7 @@ import asyncpg
 import pytest
 
 from airside_client import Problem
-from tests.support.board import script
+from tests.support.board import Board, script
 from tests.support.stack import wait_for
 
 
@@ -118,7 +118,8 @@ def test_only_a_plain_yes_approves_a_tool(board, answer, verdict):
     assert board.client.issues.comments(key)[-1]["body"] == f"It was {verdict}."
 
 
-def test_asking_by_board_tool_parks_the_task_until_the_answer(board):
+def test_asking_by_board_tool_parks_the_task_until_the_answer(workspace, start_daemon):
+    board = Board(workspace, start_daemon(workspace.client, env={"AIRSIDE_DAEMON_PARK_SECONDS": "0.1"}))
     ask = 'tool ask {"question": "Sign in first.", "sign_in_url": "https://example.com/sign-in"}'
     key = board.issue('tool set_plan {"steps": [{"content": "Sign in", "status": "pending"}]}', ask, to=board.agent())
     [parked] = board.settle(key)

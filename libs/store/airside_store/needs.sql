@@ -12,12 +12,12 @@ with tasks_in_trouble as (
     select 'failure', t.id, t.finished_at from tasks t
     where t.workspace_id = :workspace_id and t.status = 'failed' and not t.dismissed
 ), needs as (
-    select n.kind, n.since, t.issue_id, t.session_id, null::uuid as machine_id
+    select n.kind, n.since, t.issue_id, t.session_id, null::uuid as machine_id, null::uuid as note_id
     from tasks_in_trouble n, lateral (select * from task_states where id = n.task_id offset 0) t
     where coalesce(t.private_to, :actor_id) = :actor_id
       and :actor_id in (t.sponsor_id, (select assignee_id from issues where id = t.issue_id))
     union all
-    select 'approval', t.created_at, t.issue_id, t.session_id, mine.machine_id
+    select 'approval', t.created_at, t.issue_id, t.session_id, mine.machine_id, null
     from queue_heads(:workspace_id) h,
          lateral (select machine_id from placements p
                   where p.agent_id = h.agent_id and h.home_id in ('', p.home_id) and p.owner_id = :actor_id limit 1) mine,
@@ -27,19 +27,22 @@ with tasks_in_trouble as (
     where needs_approval(h) and (select private_to from sessions where id = t.session_id) is null
     union all
     select case when automatic_wakes > :most_wakes then 'loop' else 'review' end, updated_at, id,
-           (select id from sessions where issue_id = i.id and agent_id = i.delegate_id), null
+           (select id from sessions where issue_id = i.id and agent_id = i.delegate_id), null, null
     from issues i
     where assignee_id = :actor_id and category = 'in_review'
     union all
-    select 'loop', updated_at, id, null, null from issues
+    select 'loop', updated_at, id, null, null, null from issues
     where workspace_id = :workspace_id and automatic_wakes > 0 and automatic_wakes > :most_wakes
       and category not in ('in_review', 'done', 'cancelled') and coalesce(assignee_id, creator_id) = :actor_id
     union all
-    select 'machine_offline', renewed_at, null, null, id from machines m
+    select 'machine_offline', renewed_at, null, null, id, null from machines m
     where workspace_id = :workspace_id and token_hash is not null and owner_id = :actor_id and not online
       and (select 1 from tasks where machine_id = m.id limit 1) = 1
+    union all
+    select 'note', created_at, null, null, null, id from note_proposal_resources
+    where workspace_id = :workspace_id and decider_id = :actor_id
 ), shown as (
-    select * from (select *, concat(since, kind, issue_id, session_id, machine_id) collate "C" as cursor from needs) n
+    select * from (select *, concat(since, kind, issue_id, session_id, machine_id, note_id) collate "C" as cursor from needs) n
     where cursor > coalesce(:cursor, '') order by cursor limit :limit
 )
 select cursor, json_build_object(
@@ -47,6 +50,7 @@ select cursor, json_build_object(
     'issue', (select resource from issue_resources where id = n.issue_id),
     'session', (select resource from session_resources where id = n.session_id),
     'task', (select resource from task_resources where id = (select task_id from sessions where id = n.session_id)),
-    'machine', (select resource from machine_resources where id = n.machine_id)
+    'machine', (select resource from machine_resources where id = n.machine_id),
+    'note', (select resource from note_proposal_resources where id = n.note_id)
 ) as resource
 from shown n order by cursor;

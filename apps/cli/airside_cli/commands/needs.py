@@ -12,6 +12,8 @@ def _what(need: Any) -> str:
             return str(need["session"]["question"]["body"])
         case "failure" | "stranded":
             return str(need["task"]["failure"]["message"])
+        case "note":
+            return str(need["note"]["body"])
         case "machine_offline":
             return f"{need['machine']['name']} is offline, with work on it"
     return str((need["issue"] or need["session"])["title"])
@@ -27,6 +29,8 @@ def _next_step(need: Any) -> str:
             return f"airside task retry {need['task']['id'][:8]}"
         case "review":
             return f"airside issue diff {need['issue']['key']}"
+        case "note":
+            return "airside note list"
         case "loop":
             return f"airside issue comment {need['issue']['key']} TEXT"
     return "airside daemon run"

@@ -50,7 +50,7 @@ async def write(tx: Transaction, task: Row, machine: Row, attempt: int) -> Brief
             for skill in facts["skills"]
         ],
         instructions=_instructions(facts),
-        context=_issue_context(issue, facts["comments"]) if issue else "",
+        context=_issue_context(issue, facts["parent"], facts["comments"]) if issue else "",
         repeat_context=task["trigger"] in ("assignment", "mention"),
         summary=_summary(facts["history"]),
         prompts=await prompts.for_task(tx, task, machine, with_delivered=True),
@@ -72,16 +72,23 @@ def _sections(*sections: tuple[str, str | None]) -> list[str]:
 def _instructions(facts: Row) -> str:
     agent = facts["agent"]
     role = _ROLE.format(agent=agent["name"], workspace=facts["workspace"], sponsor=facts["sponsor"])
-    guidance = _sections(("Your instructions", agent["instructions"]), ("Workspace guidance", facts["guidance"]))
+    guidance = _sections(
+        ("Your instructions", agent["instructions"]),
+        ("Workspace guidance", facts["guidance"]),
+        ("Project notes", facts["project_notes"]),
+    )
     return "\n\n".join([role, *guidance])
 
 
-def _issue_context(issue: dict[str, Any], comments: list[dict[str, Any]]) -> str:
+def _issue_context(issue: dict[str, Any], parent: str | None, comments: list[dict[str, Any]]) -> str:
     shown = [f"### {comment['author']}\n\n{comment['body']}" for comment in comments if comment["body"] is not None]
     if len(shown) < len(comments):
         shown.insert(0, "(Older comments are left out; read them with the `airside` tools.)")
-    heading = f"# {issue['key']}: {issue['title']}\n\nStatus: {issue['status']}. Priority: {issue['priority']}."
-    return "\n\n".join([heading, *_sections(("Description", issue["body"]), ("Comments", "\n\n".join(shown)))])
+    labels = ", ".join(label["name"] for label in issue["labels"])
+    fields = {"Status": issue["status"], "Priority": issue["priority"], "Labels": labels, "Due": issue["due_date"]}
+    heading = f"# {issue['key']}: {issue['title']}\n\n" + " ".join(f"{k}: {v}." for k, v in fields.items() if v)
+    parts = _sections(("Description", issue["body"]), ("Parent issue", parent), ("Comments", "\n\n".join(shown)))
+    return "\n\n".join([heading, *parts])
 
 
 def _summary(history: list[dict[str, str]]) -> str:

@@ -3,6 +3,9 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id,
     (select name from actors where id = t.sponsor_id) as sponsor,
     to_jsonb(a) - 'sealed_secrets' || jsonb_build_object('name', (select name from actors where id = a.id)) as agent,
     (select resource::jsonb from issue_resources where id = s.issue_id) as issue,
+    (select concat(p.key, ': ', p.title, E'\n\n', left(p.body, 20000))
+     from issues i join issues p on p.id = i.parent_id where i.id = s.issue_id) as parent,
+    (select p.notes from issues i join projects p on p.id = i.project_id where i.id = s.issue_id) as project_notes,
     (select coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
                 'branch', (select name from branches where session_id = s.id and repo_id = r.id and name <> ''),
                 'start_from', (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged),
