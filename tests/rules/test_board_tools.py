@@ -16,7 +16,7 @@ from tests.support.stack import AIRSIDE, create_repo
 MANIFEST = "---\nname: release-notes\ndescription: Write release notes\n---\nKeep them short.\n"
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return f"tool {name} {json.dumps(arguments)}"
 
 
@@ -95,8 +95,8 @@ def test_a_skill_is_versioned_and_reaches_the_agent(board, tmp_path):
     repo = create_repo(tmp_path / "repo", {"skills/notes/SKILL.md": MANIFEST + "Use verbs.\n", "other.txt": ""})
     [skill] = board.json("skill", "import", f"file://{repo}")
     assert (skill["version"], skill["agents"][0]["version"]) == (2, 2)
-    find = "shell cat $(find -L $(tr '\\0' '\\n' < /proc/$PPID/cmdline | grep -A1 -e --plugin-dir | tail -1) -name SKILL.md)"
-    key = board.issue(find, "say {result}", to=agent)
+    plugin = "$(tr '\\0' '\\n' < /proc/$PPID/cmdline | grep -A1 -e --plugin-dir | tail -1)"
+    key = board.issue(f"shell cat $(find -L {plugin} -name SKILL.md)", "say {result}", to=agent)
     board.settle(key)
     assert "Use verbs." in board.client.issues.comments(key)[-1]["body"]
 

@@ -34,13 +34,16 @@ picks = st.integers(0, 7)
 
 VIOLATIONS = {
     "two live tasks in a session": "select session_id from tasks where live group by 1 having count(*) > 1",
-    "a machine over its slots": "select id from machines m where slots < (select count(*) from tasks where machine_id = m.id)",
+    "a machine over its slots": """
+        select id from machines m where slots < (select count(*) from tasks where machine_id = m.id)""",
     "a prompt that nothing will deliver": """
         select p.id from prompts p join sessions s on s.id = p.session_id join tasks t on t.id = s.task_id
         where p.state = 'pending' and t.status = 'completed' or p.state = 'pending' and t.outcome = 'withdrawn'""",
     "a live task with no prompt": """
-        select id from tasks t where live and not exists (select from prompts where task_id = t.id and state <> 'withdrawn')""",
-    "a gap in the activities": "select id from sessions s where last_seq <> (select count(*) from activities where session_id = s.id)",
+        select id from tasks t
+        where live and not exists (select from prompts where task_id = t.id and state <> 'withdrawn')""",
+    "a gap in the activities": """
+        select id from sessions s where last_seq <> (select count(*) from activities where session_id = s.id)""",
     "a response posted twice": "select task_id from comments where task_id is not null group by 1 having count(*) > 1",
     "a fenced attempt's result accepted": """
         select c.id from comments c join tasks t on t.id = c.task_id
@@ -86,7 +89,7 @@ def world(stack):
         await admin.close()
         db = Database(await open_pool(url, 1), publish, Vault("a key for tests"), Clocks())
         user_id = await workspaces.first_owner(db, "Owner")
-        return db, user_id, (await tokens.issue(db, user_id, "personal"))[0]
+        return db, user_id, (await tokens.issue(db, tokens.Rights(user_id), "personal"))[0]
 
     with asyncio.Runner() as runner:
         made = World(*runner.run(connect()), runner.run, orders)
@@ -105,7 +108,8 @@ class Fleet(RuleBasedStateMachine):
     async def start(self):
         await self.db.connection.execute("delete from sessions; delete from comments")
         slug = uuid.uuid4().hex
-        await workspaces.create(self.db, self.world.user_id, {"slug": slug})
+        async with self.db.system("").write() as tx:
+            await workspaces.create(tx, self.world.user_id, {"slug": slug})
         self.member = await tokens.caller_of(self.db, self.world.token, slug)
         async with self.member.write() as tx:
             for name in AGENTS:

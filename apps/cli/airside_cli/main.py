@@ -1,12 +1,13 @@
 """Finds the commands, and turns every error into one sentence."""
 
+import io
 import os
 import sys
-from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
 from airside_cli import output
+from airside_cli.discovery import add_commands
 from airside_protocol.problems import Problem
 
 
@@ -27,14 +28,13 @@ def build() -> App:
         default_parameter=Parameter(negative_iterable=(), negative_none=()),
         result_action="return_value",
     )
-    for module in sorted(Path(__file__).with_name("commands").glob("[!_]*.py")):
-        with module.open(encoding="utf-8") as source:
-            summary = source.readline().strip().strip('"')
-        app.command(f"airside_cli.commands.{module.stem}:command", name=module.stem.replace("_", "-"), help=summary)
+    add_commands(app, "commands")
     return app
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     words = sys.argv[1:]
     if words[:1] == ["--json"]:
         words = [*words[1:], "--json"]

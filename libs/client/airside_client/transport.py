@@ -46,8 +46,8 @@ class Transport:
         **query: Any,
     ) -> urllib3.BaseHTTPResponse:
         """`body` is bytes, a file, or a value to send as JSON. An error status raises `Problem`."""
-        sent = {"Authorization": f"Bearer {self.token}"}
-        if method == "POST":
+        sent = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        if method == "POST" and self.token:
             sent["Idempotency-Key"] = os.urandom(16).hex()
         if isinstance(body, dict | list):
             body, sent["Content-Type"] = json.dumps(body).encode(), "application/json"

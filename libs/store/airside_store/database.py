@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -29,6 +30,9 @@ UNAVAILABLE = (
     asyncpg.InsufficientResourcesError,
 )
 """PostgreSQL is down, restarting or out of room. The same request may work later."""
+
+before_commit: ContextVar[Callable[["Transaction"], Awaitable[None]] | None] = ContextVar("before_commit", default=None)
+"""A last step for each transaction of the current request."""
 
 # Every query here has an index, and replanning a resource's view costs more than running it. Without the second
 # setting, a plan cached while a table was small would go on scanning it as it grew.
@@ -109,6 +113,8 @@ class Caller:
                 self.member_id, self.role, self.task_id, self.scopes,
             )  # fmt: skip
             yield tx
+            if last_step := before_commit.get():
+                await last_step(tx)
             if tx.events:
                 await sql.write_events(tx, events=tx.events, traceparent=traceparent())
                 tx.after_commit(subjects.OUTBOX)

@@ -1,9 +1,6 @@
 """The FastAPI application. Every module in `routes/` adds its `router`, and may have a `start(service, app)`."""
 
-import importlib
-import pkgutil
 from importlib.metadata import version
-from types import ModuleType
 from typing import Any
 
 from fastapi import FastAPI
@@ -11,13 +8,8 @@ from pydantic import TypeAdapter
 
 from airside_api import problems, routes, web_app
 from airside_api.routing import API
+from airside_chassis.discovery import modules_in
 from airside_protocol.resources.base import ProblemDetails
-
-
-def route_modules() -> list[ModuleType]:
-    return [
-        importlib.import_module(found.name) for found in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")
-    ]
 
 
 class _App(FastAPI):
@@ -40,7 +32,7 @@ def create_app() -> FastAPI:
         separate_input_output_schemas=False,
     )
     problems.install(app)
-    for module in route_modules():
+    for module in modules_in(routes):
         app.router.routes += module.router.routes
     web_app.mount(app)
     return app

@@ -176,7 +176,7 @@ async def attach_file(
     except binascii.Error:
         raise ToolError("The content is not valid base64.") from None
     attached = await board.call(
-        "POST", "issues", await board.key(issue), "attachments", params={"name": name}, content=data
+        "POST", "attachments", params={"name": name, "issue": await board.key(issue)}, content=data
     )
     return {"name": attached["name"], "url": attached["url"]}
 

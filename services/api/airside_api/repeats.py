@@ -1,41 +1,34 @@
 """`Idempotency-Key` and `If-Match`, for every route."""
 
 import asyncio
-import hashlib
+import hmac
 from collections.abc import Awaitable, Callable
 
 from fastapi import Request, Response
 
 from airside_api import callers
-from airside_protocol.problems import Conflict, Problem
+from airside_protocol.problems import Problem
 from airside_store import idempotency
 from airside_store.vault import digest
 
 Run = Callable[[Request], Awaitable[Response]]
 
-_WAIT_SECONDS = 10
 _CONDITIONAL = asyncio.Lock()
 """Lets one conditional change per process hold a connection, so that the pool always has another for its work."""
 
 
 async def once(request: Request, run: Run, body: bytes) -> Response:
-    """Keys belong to the token that sent them. A request that failed may be tried again under its key."""
-    db = callers.service_of(request).db
-    key = digest(f"{callers.token_of(request)} {request.headers['idempotency-key']}")
-    request_hash = hashlib.sha256(f"{request.url.path}?{request.url.query} ".encode() + body).hexdigest()
-    for _ in range(_WAIT_SECONDS * 20):
-        if await idempotency.reserve(db, key, request_hash):
-            try:
-                response = await run(request)
-            except Exception:
-                await idempotency.forget(db, key)
-                raise
-            await idempotency.remember(db, key, [bytes(response.body).decode(), response.status_code])
-            return response
-        if answer := await idempotency.recall(db, key, request_hash):
-            return Response(answer[0], answer[1], {"Idempotent-Replayed": "true"}, "application/json")
-        await asyncio.sleep(0.05)
-    raise Conflict("request_in_progress", "The first request with this Idempotency-Key has not answered; try again.")
+    """Keys belong to the token that sent them."""
+    key = request.headers["idempotency-key"]
+    # Keyed by what is not stored, since a body may hold a password.
+    request_hash = hmac.digest(key.encode(), f"{request.url.path}?{request.url.query} ".encode() + body, "sha256")
+
+    async def work() -> tuple[str, int, dict[str, str]]:
+        response = await run(request)
+        return bytes(response.body).decode(), response.status_code, dict(response.headers)
+
+    db, stored_key = callers.service_of(request).db, digest(f"{callers.token_of(request)} {key}")
+    return Response(*await idempotency.once(db, stored_key, request_hash.hex(), work))
 
 
 async def if_unchanged(request: Request, run: Run) -> Response:

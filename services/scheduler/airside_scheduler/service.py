@@ -1,7 +1,8 @@
 """The scheduler's duties."""
 
+from airside_chassis.discovery import modules_in
 from airside_chassis.service import Service
-from airside_scheduler import daemon_requests, machine_sign_in, sweeps
+from airside_scheduler import daemon_requests, features, machine_sign_in, sweeps
 from airside_scheduler.dispatcher import Dispatcher
 
 
@@ -9,3 +10,5 @@ async def setup(service: Service) -> None:
     machine_sign_in.listen(service)
     daemon_requests.listen(service)
     await sweeps.start(service, await Dispatcher.start(service))
+    for feature in modules_in(features):
+        await feature.start(service)

@@ -70,6 +70,9 @@ $$;
 create table idempotency_keys (
     key text primary key,
     request_hash text not null,
+    -- The request that may commit under this key, and whether it has.
+    holder uuid not null default gen_random_uuid(),
+    committed boolean not null default false,
     sealed_response bytea,
     created_at timestamptz not null default now()
 );

@@ -31,6 +31,11 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id,
      from ((select 'You' as author, body, created_at from activities
             where session_id = s.id and type = 'response' order by seq desc limit 20)
            union all
+           (select 'You', coalesce(nullif(body, ''), concat('Ran ', tool, ' ', left(input::text, 300))), created_at
+            from activities
+            where session_id = s.id and task_id = t.id and t.attempt > 0 and s.resume_id is not null
+              and not ephemeral and type in ('thought', 'action') order by seq desc limit 30)
+           union all
            (select (select name from actors where id = author_id), body, created_at from prompts
             where session_id = s.id and state = 'delivered' and task_id <> t.id order by id desc limit 20)) lines
     ) as history
