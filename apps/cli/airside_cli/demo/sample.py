@@ -30,7 +30,7 @@ def fill(owner: Client) -> str:
     """Gives the key of the issue whose story the terminal tells."""
     for agent in owner.agents.all():  # a real CLI would spend real money on made-up issues
         owner.agents.edit(agent["id"], {"archived": True})
-    owner.patch(f"/workspaces/{owner.workspace}", {"name": "Parcel (sample)"})
+    owner.patch(f"/workspaces/{owner.workspace}", {"name": "Parcel demo"})
     team = _gather_team(owner)
     for name, color in _TEAM["labels"].items():
         owner.post("labels", {"name": name, "color": color})

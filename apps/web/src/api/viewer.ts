@@ -19,6 +19,9 @@ export function setViewer({ name, workspaces }: Resource["Me"], workspace: Works
 }
 
 export async function signOut() {
+  // The next person at this browser must not get this member's notices. The server forgets an endpoint that is gone.
+  const worker = await navigator.serviceWorker?.getRegistration();
+  await (await worker?.pushManager?.getSubscription())?.unsubscribe();
   await server.post("/sign-out");
   location.assign("/sign-in");
 }

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { CircleDashed, Cog } from "lucide-react";
+import { CircleUserRound, Cog } from "lucide-react";
 import { t } from "~/app/i18n";
 import { Badge } from "./Badge";
 
@@ -29,7 +29,7 @@ export function Avatar({
   labelled?: boolean;
 }) {
   const box = { width: size, height: size };
-  if (!actor) return <CircleDashed style={box} className="text-muted" />;
+  if (!actor) return <CircleUserRound style={{ ...box, strokeWidth: 1.25 }} className="text-muted opacity-70" />;
   if (actor.type === "system") return <Cog style={box} className="text-muted" />;
   const hue = hueOf(actor.name);
   const person = actor.type === "member";

@@ -51,7 +51,7 @@ function Column({ view, group, preset }: Omit<LayoutProps, "groups"> & { group: 
     <section
       ref={area}
       aria-label={group.label}
-      className="flex w-74 shrink-0 snap-center flex-col rounded-lg bg-sunken data-over:bg-hover"
+      className="flex w-72 shrink-0 snap-center flex-col rounded-lg bg-sunken data-over:bg-hover"
     >
       <h2 className="flex h-10 shrink-0 items-center gap-2 pr-1.5 pl-3.5">
         <GroupTitle group={group} />

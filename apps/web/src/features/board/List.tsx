@@ -76,7 +76,7 @@ export function List({
             {issue ? (
               <Row issue={issue} />
             ) : (
-              <h2 className="flex h-10 items-center border-y border-t-transparent bg-sunken pr-2.5">
+              <h2 className="flex h-10 items-center bg-band pr-2.5">
                 <button
                   type="button"
                   aria-expanded={!folded.includes(group.id)}

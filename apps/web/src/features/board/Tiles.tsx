@@ -170,7 +170,7 @@ export const Card = memo(function Card({ issue }: { issue: Issue }) {
       )}
     >
       <div className="flex items-center justify-between text-xs text-muted">
-        <span className="truncate tabular-nums">
+        <span className="truncate">
           {issue.key}
           {issue.parent && ` ‹ ${issue.parent}`}
         </span>
@@ -208,7 +208,7 @@ export const Row = memo(function Row({ issue }: { issue: Issue }) {
         className="relative z-1 size-3.5 shrink-0 opacity-0 group-hover:opacity-100 checked:opacity-100 max-md:hidden"
       />
       <Priority issue={issue} />
-      <span className="min-w-15 shrink-0 text-muted tabular-nums max-md:hidden">{issue.key}</span>
+      <span className="min-w-15 shrink-0 text-muted max-md:hidden">{issue.key}</span>
       <Status issue={issue} />
       {tile.title("truncate")}
       <span className="flex-1" />

@@ -21,6 +21,7 @@ function changeOf(happening: Happened) {
     case "priority":
       return t("set the priority to {{to}}", { to: priorityName(to) });
     case "assignee":
+      if (to === happening.actor.name) return t("took it on");
       return said(t("assigned it to {{to}}", { to }), t("unassigned {{from}}", { from }));
     case "delegate":
       return said(t("delegated it to {{to}}", { to }), t("took it back from {{from}}", { from }));
@@ -49,7 +50,7 @@ export function sentenceOf(happening: Happened): string | undefined {
   return {
     "issue.created": t("created the issue"),
     "issue.needs_person": t("paused the agents until a person steps in"),
-    "task.running": t("started work"),
+
     "task.completed": data.parked ? t("paused to wait for an answer") : t("finished"),
     "task.failed": t("reported that the task failed"),
     "task.retrying": t("is trying the task again"),

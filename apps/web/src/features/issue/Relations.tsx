@@ -22,7 +22,7 @@ function Related({ issueKey, onRemove }: { issueKey: string; onRemove: (issue: I
     <li className="group flex h-9 items-center pr-1 hover:bg-hover">
       <Link href={`/issues/${issueKey}`} className="flex h-full min-w-0 flex-1 items-center gap-2 pr-1 pl-3">
         {issue && <StatusIcon category={issue.category} />}
-        <span className="shrink-0 text-muted tabular-nums">{issueKey}</span>
+        <span className="shrink-0 text-muted">{issueKey}</span>
         <span className="flex-1 truncate font-medium">{issue?.title}</span>
         {issue?.delegate && <Avatar actor={issue.delegate} labelled />}
         <Avatar actor={issue?.assignee} labelled />

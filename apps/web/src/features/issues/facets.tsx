@@ -1,4 +1,4 @@
-import { Box, CircleDot, CircleUserRound, type LucideIcon, SignalHigh, Sparkles, Tag } from "lucide-react";
+import { Box, CircleDot, CircleSlash, CircleUserRound, type LucideIcon, SignalHigh, Sparkles, Tag } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { useActors, useLabels, useProjects, useStatuses } from "~/api/directory";
 import type { Issue, Priority } from "~/api/resources";
@@ -81,7 +81,7 @@ export function useFacetValues(): Record<Facet, FacetValue[]> {
       delegate: role("delegate", "agent", t("No delegate")),
       project: [
         ...projects.map((project) => ({ id: project.id, label: project.name, icon: <Box />, change: { project } })),
-        { id: NONE, label: t("No project"), icon: <Avatar actor={null} />, change: { project: null } },
+        { id: NONE, label: t("No project"), icon: <CircleSlash />, change: { project: null } },
       ],
       label: labels.map((label) => ({
         id: label.id,

@@ -107,10 +107,7 @@ function partsOf(need: Need): Parts {
         reply: comment(t("Tell the agent what to do")),
         buttons: task && (
           <>
-            <Button
-              variant="ghost"
-              onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}
-            >
+            <Button variant="ghost" onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>
               {t("Dismiss")}
             </Button>
             <TaskButton task={task} action="retry" />
@@ -153,7 +150,7 @@ export function NeedCard({ need }: { need: Need }) {
           <Badge tone={badge[0]}>{badge[1]}</Badge>
           <h2 className="min-w-0 max-md:order-last max-md:w-full md:flex-1">
             <Link href={href} className="flex scroll-my-32 gap-2 outline-none hover:underline">
-              {issue && <span className="shrink-0 text-muted tabular-nums">{issue.key}</span>}
+              {issue && <span className="shrink-0 text-muted">{issue.key}</span>}
               <span className="truncate font-medium">{title}</span>
             </Link>
           </h2>

@@ -41,7 +41,7 @@ function AtWork() {
               className="flex h-10 items-center gap-2.5 px-4 -outline-offset-2 hover:bg-hover"
             >
               <Avatar actor={session.agent} labelled />
-              <span className="shrink-0 text-muted tabular-nums empty:hidden">{session.issue}</span>
+              <span className="shrink-0 text-muted empty:hidden">{session.issue}</span>
               <span className="flex-1 truncate font-medium">{session.title}</span>
               <Doing session={session} className="md:w-2/5 max-md:[&>span]:sr-only" />
             </Link>

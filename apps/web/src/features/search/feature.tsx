@@ -35,7 +35,7 @@ function SearchScreen() {
     content: (
       <span className="block py-2">
         <span className="flex gap-2">
-          <span className="shrink-0 text-muted tabular-nums">{issue.key}</span>
+          <span className="shrink-0 text-muted">{issue.key}</span>
           <span className="truncate font-medium">
             <Highlighted text={issue.title} query={query} />
           </span>

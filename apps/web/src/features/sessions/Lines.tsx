@@ -38,10 +38,19 @@ function Prose({ text, className }: { text: string; className?: string }) {
   );
 }
 
+const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+
+/** Text as it is, or every field of a tool's input under its name. */
 export function Output({ value }: { value: unknown }) {
+  const fields = value && typeof value === "object" && !Array.isArray(value) ? Object.entries(value) : undefined;
   return (
     <pre tabIndex={0} className="code max-h-72">
-      {typeof value === "string" ? value : JSON.stringify(value, null, 2)}
+      {fields?.map(([name, field]) => (
+        <span key={name} className="block not-first:mt-1.5">
+          <span className="block font-sans text-2xs font-medium text-muted">{name}</span>
+          {textOf(field)}
+        </span>
+      )) ?? textOf(value)}
     </pre>
   );
 }

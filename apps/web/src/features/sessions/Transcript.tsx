@@ -10,6 +10,7 @@ import { Failed } from "~/ui/Page";
 import { ActivityLine, PromptLine } from "./Lines";
 import { useLog } from "./log";
 import { isLive } from "./replica";
+import { setsPlan } from "./state";
 
 type Prompt = Resource["Prompt"];
 type Line = Activity | Prompt;
@@ -27,7 +28,7 @@ function linesOf(activities: Activity[], prompts: Prompt[], lastSeq: number, liv
   for (const activity of activities) {
     while (waiting[0] && waiting[0].created_at <= activity.created_at) lines.push(waiting.shift() as Prompt);
     const current = live && activity.seq >= lastSeq;
-    if ((!activity.ephemeral || current) && activity.seq !== asked) lines.push(activity);
+    if ((!activity.ephemeral || current) && activity.seq !== asked && !setsPlan(activity)) lines.push(activity);
   }
   return [...lines, ...waiting];
 }

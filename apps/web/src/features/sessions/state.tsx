@@ -15,6 +15,10 @@ export function argumentOf({ input, body }: Activity) {
   return String(main ?? body).slice(0, LINE);
 }
 
+/** The plan itself is shown, so the calls that replace it are noise. */
+export const setsPlan = ({ type, tool }: Activity) =>
+  type === "action" && /^todo_?write$|(update|set)_plan$/i.test(tool ?? "");
+
 export const lineOf = (activity: Activity) =>
   activity.tool ? `${activity.tool} ${argumentOf(activity)}` : activity.body.slice(0, LINE);
 
@@ -43,7 +47,9 @@ export function StateBadge({ session }: { session: Session }) {
 /** What the agent is doing this second. */
 export function doingOf(session: Session) {
   const { state, task, latest } = session;
-  if (state === "active" && latest && latest.task_id === task?.id) return lineOf(latest);
+  const step = session.plan.find(({ status }) => status === "in_progress");
+  if (state === "active" && latest && latest.task_id === task?.id)
+    return step && setsPlan(latest) ? step.content : lineOf(latest);
   return state === "pending" && task?.waiting_for
     ? t("Waiting for {{what}}", { what: task.waiting_for })
     : stateOf(session).label;
