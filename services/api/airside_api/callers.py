@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 
 from airside_chassis.service import Service
 from airside_protocol.problems import Forbidden, Unauthenticated
-from airside_store.accounts import bearers
+from airside_store.accounts import bearers, tokens
 from airside_store.database import Caller, Row
 
 COOKIE = "airside"
@@ -66,6 +66,10 @@ async def admin(request: HTTPConnection, slug: str) -> Caller:
 
 async def bearer(request: HTTPConnection) -> Row:
     return await bearers.user_of(service_of(request).db, token_of(request))
+
+
+async def require_lasting_token(request: HTTPConnection) -> None:
+    tokens.Rights.of(await bearer(request)).require_full()
 
 
 async def user(request: HTTPConnection) -> Row:

@@ -39,7 +39,7 @@ class Rights:
     def require_full(self) -> None:
         """A new way to sign in would give a limited token every right, for ever."""
         if self.ceiling or "admin" not in self.scopes:
-            raise Forbidden("limited_token", "A token that expires cannot change how you sign in; sign in afresh.")
+            raise Forbidden("limited_token", "A token that expires cannot make a lasting way in; sign in afresh.")
 
 
 def with_implied(scopes: Iterable[Scope]) -> Sequence[Scope]:

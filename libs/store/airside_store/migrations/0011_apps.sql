@@ -31,6 +31,7 @@ create table app_grants (
     scopes text[] not null,
     redirect_uri text,
     code_challenge text,
+    ceiling timestamptz,
     expires_at timestamptz not null,
     created_at timestamptz not null default now()
 );

@@ -21,7 +21,7 @@ from airside_protocol.resources.workspaces import (
     WorkspacePatch,
 )
 from airside_store import actors
-from airside_store.accounts import audit, invitations, members, passwords, tokens, workspaces
+from airside_store.accounts import audit, invitations, members, passwords, workspaces
 
 router = make_router("members")
 
@@ -65,7 +65,7 @@ async def remove_member(caller: callers.Member, name: str) -> Response:
 @router.post("/members/{name}/reset-links", status_code=201, response_model=Link)
 async def create_reset_link(request: Request, caller: Admin, name: str) -> Response:
     """A link with which the member sets a new password."""
-    tokens.Rights.of(await callers.bearer(request)).require_full()
+    await callers.require_lasting_token(request)
     async with caller.write() as tx:
         secret, row = await passwords.make_reset_link(tx, await members.find(tx, name))
     return JSONResponse(entrance.link_to(request, "/reset-password", secret, row), 201)
