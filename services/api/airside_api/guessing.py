@@ -1,9 +1,11 @@
 """Limits on guessing passwords."""
 
-import contextlib
 import functools
+import time
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
+import structlog
 from fastapi import Request
 
 from airside_api import callers, entrance
@@ -14,9 +16,13 @@ from airside_store.vault import digest
 
 if TYPE_CHECKING:
     from limits import RateLimitItem
+    from limits.aio.strategies import RateLimiter
+
+log = structlog.get_logger()
 
 _PER_ACCOUNT = "10/minute; 100/day"
 _PER_ADDRESS = "60/minute"
+_REDIS_REST_SECONDS = 5
 
 
 class _Counters:
@@ -29,24 +35,28 @@ class _Counters:
 
         pool: Any = service.redis.connection_pool
         shared = RedisStorage("async+redis://", wrap_exceptions=True, implementation="redispy", connection_pool=pool)
-        self._limiters = [FixedWindowRateLimiter(MemoryStorage()), FixedWindowRateLimiter(shared)]
+        self._own, self._shared = FixedWindowRateLimiter(MemoryStorage()), FixedWindowRateLimiter(shared)
+        self._retry_redis_at = 0.0
         self.per_account, self.per_address = parse_many(_PER_ACCOUNT), parse(_PER_ADDRESS)
 
-    async def count(self, limit: "RateLimitItem", key: str) -> None:
+    async def _in_both(self, act: Callable[["RateLimiter"], Awaitable[object]]) -> list[object]:
         from limits.errors import StorageError
 
-        for limiter in self._limiters:
-            with contextlib.suppress(StorageError):
-                if not await limiter.hit(limit, key):
-                    detail = f"Too many password attempts (the limit is {limit}); wait, or sign in with a link."
-                    raise Problem("rate_limited", detail, 429)
+        answers = [await act(self._own)]
+        if time.monotonic() >= self._retry_redis_at:
+            try:
+                answers.append(await act(self._shared))
+            except StorageError:
+                self._retry_redis_at = time.monotonic() + _REDIS_REST_SECONDS
+        return answers
+
+    async def count(self, limit: "RateLimitItem", key: str) -> None:
+        if not all(await self._in_both(lambda limiter: limiter.hit(limit, key))):
+            detail = f"Too many password attempts (the limit is {limit}); wait, or sign in with a link."
+            raise Problem("rate_limited", detail, 429)
 
     async def clear(self, limit: "RateLimitItem", key: str) -> None:
-        from limits.errors import StorageError
-
-        for limiter in self._limiters:
-            with contextlib.suppress(StorageError):
-                await limiter.clear(limit, key)
+        await self._in_both(lambda limiter: limiter.clear(limit, key))
 
 
 _counters = functools.cache(_Counters)
@@ -60,6 +70,7 @@ async def is_right(request: Request, password: str, account: str, user_id: str |
     for limit in counters.per_account:
         await counters.count(limit, key)
     if not await passwords.matches(password, known):
+        log.info("password refused", user_id=user_id, address=address)
         await audit.failed_sign_in(service.db, user_id, method="password", address=address)
         return False
     for limit in counters.per_account:
