@@ -1,0 +1,1 @@
+"""Importing issues from files, and exporting them."""

@@ -1,0 +1,143 @@
+"""Importing and exporting issues, through the API and the command line."""
+
+import csv
+import io
+import json
+
+import openpyxl
+import pytest
+
+from tests.support.members import add_member
+from tests.support.stack import wait_for
+
+LINEAR = """\
+ID,Team,Title,Description,Status,Priority,Project,Assignee,Labels,Created,Due Date,Parent issue,Blocked by
+OPS-2,Ops,Rotate keys,'- ask @bot,Canceled,No priority,,bot,,2029-03-02T10:00:00.000Z,,OPS-1,OPS-3
+OPS-1,Ops,Harden sign-in,,In Progress,Urgent,Tower,bea@example.com,"Bug, Security",2029-03-01T10:00:00.000Z,2030-01-31,,
+OPS-3,Ops,Pick a vault,,Triage,Low,Tower,,bug,2029-03-03T10:00:00.000Z,,,
+"""
+JIRA = """\
+Summary,Issue key,Issue id,Status,Status Category,Priority,Labels,Labels,Created,Due date,Parent,Comment
+Checkout,SHOP-1,10001,Being Built,In Progress,Highest,web,cart,01/Mar/29 9:00 AM,31/Jan/30 12:00 AM,,Looks fine
+Pay button,SHOP-2,10002,Won't Do,Done,Whenever,,,02/Mar/29 9:00 AM,,10001,
+"""
+
+
+def preview(client, data):
+    return client.post("imports", data if isinstance(data, bytes) else data.encode())
+
+
+def finish(client, job):
+    client.post(f"imports/{job['id']}/start")
+    return wait_for(lambda: (now := client.get(f"imports/{job['id']}"))["state"] != "running" and now)
+
+
+def by_title(client):
+    return {issue["title"]: issue for issue in client.issues.all()}
+
+
+def test_a_linear_export_arrives_whole_and_wakes_nobody(client):
+    bea = add_member(client, "Bea", email="bea@example.com")
+    client.agents.create({"name": "bot", "runtime": "scripted"})
+    job = preview(client, LINEAR)
+    assert (job["new"], job["new_labels"], job["new_projects"]) == (3, ["Bug", "Security"], ["Tower"])
+    assert [warning.rpartition(": ")[2] for warning in job["warnings"]] == ["Team.", "bot."]
+    assert client.issues.all() == client.all("labels") == []
+
+    assert finish(client, job)["created"] == 3
+    issues = by_title(client)
+    parent, child, blocker = (issues[title] for title in ("Harden sign-in", "Rotate keys", "Pick a vault"))
+    assert (parent["status"], parent["priority"], parent["due_date"]) == ("in_progress", "urgent", "2030-01-31")
+    assert (parent["assignee"]["name"], parent["created_at"][:13]) == ("Bea", "2029-03-01T10")
+    assert (child["parent"], child["blocked_by"], child["body"]) == (parent["key"], [blocker["key"]], "- ask @bot")
+    assert (child["status"], child["delegate"], blocker["labels"]) == ("cancelled", None, parent["labels"][:1])
+    assert client.get("issue-counts") == {"in_progress": 1, "cancelled": 1, "backlog": 1}
+    assert len(client.all("search", q="vault")) == 1
+
+    client.issues.comment(parent["key"], "Now it is news")
+    assert [notice["body"] for notice in wait_for(lambda: bea.all("inbox"))] == ["Now it is news"]
+    assert client.tasks.all() == []
+
+
+@pytest.mark.parametrize(("role", "status"), [("admin", "Being Built"), ("member", "in_progress")])
+def test_a_jira_export_adds_its_statuses_only_for_an_admin(client, refused, role, status):
+    importer = add_member(client, "Bea", role)
+    job = finish(importer, preview(importer, JIRA))
+    assert "These priorities are unknown and become none: Whenever." in job["warnings"]
+    first, second = by_title(client)["Checkout"], by_title(client)["Pay button"]
+    assert (first["status"], first["category"], first["due_date"]) == (status, "in_progress", "2030-01-31")
+    assert [label["name"] for label in first["labels"]] == ["cart", "web"]
+    assert (second["status"], second["parent"]) == ("cancelled", first["key"])
+    assert refused(client.get, f"imports/{job['id']}").status == 404
+
+
+def test_importing_again_adds_only_what_is_new(client, create):
+    twins = "Title\nSame\nSame\n"
+    first, second = preview(client, twins), preview(client, twins + "Other\n")
+    assert [finish(client, job)["created"] for job in (first, second, first)] == [2, 1, 2]
+    finish(client, preview(client, JIRA))
+    assert preview(client, JIRA.replace("Checkout", "Renamed since"))["new"] == 0
+    assert create() == "AIR-6"
+
+
+def test_a_failure_in_the_last_batch_leaves_nothing(stack, client):
+    job = preview(client, "Title,Labels\n" + "".join(f"Row {number},new\n" for number in range(2001)))
+    stack.sql("update import_batches set rows = replace(rows, 'Row 2000', ' ') where import_id = $1", job["id"])
+    assert finish(client, job)["failure"].startswith("Nothing was imported. A title")
+    assert client.issues.all() == client.all("labels") == []
+
+
+def test_a_workbook_that_would_fill_the_memory_is_refused(client, refused):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["XFD1048576"] = "Title", "far away"
+    book.save(data)
+    assert refused(preview, client, data.getvalue()).code == "unreadable_file"
+
+
+@pytest.mark.parametrize("name", ["issues.csv", "issues.jsonl"])
+def test_an_export_imports_into_another_workspace_but_not_twice_into_its_own(stack, workspace, create, tmp_path, name):
+    workspace.client.post("statuses", {"name": "QA", "category": "in_review"})
+    workspace.client.post("labels", {"name": 'a, "b"'})
+    parent = create("=1+1", body="'=kept\n\n界", status="qa", labels=['a, "b"'], due_date="2030-01-02", to="me")
+    create("@second", body="    indented", parent=parent, blocked_by=[parent], priority="low")
+    file, other = tmp_path / name, stack.new_workspace()
+    workspace.cli("issue", "export", file)
+    assert "add --yes" in other.cli("issue", "import", file).stdout
+    assert other.json("issue", "import", file, "--yes")["created"] == 2
+
+    def comparable(client):
+        fields = (
+            "key",
+            "title",
+            "body",
+            "status",
+            "category",
+            "priority",
+            "parent",
+            "blocked_by",
+            "due_date",
+            "created_at",
+        )
+        return [
+            [*map(issue.get, fields), bool(issue["assignee"]), [label["name"] for label in issue["labels"]]]
+            for issue in client.issues.all()
+        ]
+
+    assert comparable(other.client) == comparable(workspace.client)
+    assert preview(workspace.client, file.read_bytes())["new"] == 0
+
+
+def test_exports_span_pages_and_keep_formulas_as_text(client):
+    finish(client, preview(client, "Title,Status\n" + "".join(f"+{n},{'done' * (n % 2)}\n" for n in range(450))))
+    for number in range(205):
+        client.issues.comment("AIR-2" if number else "AIR-400", f"=cmd({number})")
+
+    def table(kind, **query):
+        return list(
+            csv.DictReader(io.StringIO(client.send("GET", f"exports/{kind}", **query).data.decode("utf-8-sig")))
+        )
+
+    assert [row["Title"] for row in table("issues", status="done")] == [f"'+{n}" for n in range(1, 450, 2)]
+    assert [row["Comment"] for row in table("comments")] == [f"'=cmd({n})" for n in [*range(1, 205), 0]]
+    last = client.send("GET", "exports/comments", format="jsonl").data.splitlines()[-1]
+    assert json.loads(last) == client.issues.comments("AIR-400")[0]
