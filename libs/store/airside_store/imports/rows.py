@@ -50,6 +50,10 @@ def _items(cell: Any) -> list[str]:
     return [_line(quoted.replace('""', '"') or bare) for quoted, bare in _ITEM.findall(_text(cell))]
 
 
+def _value(field: str, cells: list[Any], at: list[int]) -> str | list[str]:
+    return [item for index in at for item in _items(cells[index]) if item] if field in _LISTS else _text(cells[at[0]])
+
+
 def some(names: Iterable[str]) -> str:
     listed = list(names)
     return ", ".join(name[:60] for name in listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")
@@ -89,10 +93,7 @@ class Reading:
             for index in sorted(index for index in unused if cells[index] != ""):
                 self._leave_out("These columns are left out", _line(_text(table.header[index])) or f"no. {index + 1}")
                 unused.remove(index)
-            yield number, {
-                field: [item for i in at for item in _items(cells[i]) if item] if field in _LISTS else _text(cells[at[0]])
-                for field, at in table.columns.items()
-            }  # fmt: skip
+            yield number, {field: _value(field, cells, at) for field, at in table.columns.items()}
 
     def _name(self, number: int, field: str, text: str) -> str | None:
         """The first spelling in the file stands for the others."""

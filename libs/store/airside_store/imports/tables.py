@@ -115,9 +115,10 @@ def _from_workbook(data: bytes) -> Table | None:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in opened}
     except CalamineError as error:
         raise Unreadable(f"The workbook cannot be opened ({error}); save it again as xlsx, with no password.") from None
     tables = {name: table for name, rows in sheets.items() if (table := _under_header(rows))}
