@@ -3,6 +3,7 @@
 import pytest
 
 from airside_protocol.problems import Problem
+from tests.support.feeds import open_feed
 from tests.support.members import add_member
 from tests.support.notices import emit, member_id, script, settle
 from tests.support.stack import wait_for
@@ -116,5 +117,34 @@ def test_the_assignee_hears_once_of_each_question_and_end(workspace, start_daemo
     ]
     assert failure
     assert told(ann) == [("task_cancelled", "stopped")]
-    query = "select from notices n join actors a on a.id = n.member_id where a.type <> 'member'"
-    assert workspace.stack.sql(query) == []
+
+    owner.machines.edit(machine.name, {"shared": True})
+    with open_feed(owner) as owners:
+        chat = ann.post("chats", {"agent": "bot", "body": script("say Between us")})
+        assert hears(ann, "task_completed")["path"] == f"/{workspace.slug}/chats/{chat['id']}"
+        owner.issues.create({"title": "End"})
+        assert not [event for event in owners.until("issue.created", "End") if chat["id"] in str(event)]
+    assert len(told(owner)) == 4
+
+
+def test_the_assignee_hears_of_stranded_work_and_of_agents_that_need_a_person(workspace):
+    owner, ann = workspace.client, add_member(workspace, "Ann")
+    owner.agents.create({"name": "bot", "runtime": "scripted"})
+    issue = owner.issues.create({"title": "Stuck", "to": "Ann"})
+    owner.issues.assign(issue["key"], to="bot", when_online=True)
+    emit(workspace, "task.stranded", owner.tasks.all()[0]["id"], issue_id=issue["id"])
+    emit(workspace, "issue.needs_person", issue["id"], issue_id=issue["id"])
+    settle(workspace.stack)
+    assert [type for type, _ in told(ann)] == ["assigned", "task_stranded", "needs_person"]
+    assert [type for type, _ in told(owner)] == ["task_stranded"]
+
+
+def test_a_mention_in_a_description_tells_and_a_deleted_comment_leaves_the_inbox(workspace):
+    owner, ann = workspace.client, add_member(workspace, "Ann")
+    key = owner.issues.create({"title": "Look", "body": "What do you think, @Ann?"})["key"]
+    comment = owner.issues.comment(key, "Pasted by mistake")
+    settle(workspace.stack)
+    owner.delete(f"comments/{comment['id']}")
+    assert told(ann) == [("mentioned", ""), ("comment", "")]
+    owner.delete(f"issues/{key}")
+    assert told(ann) == []

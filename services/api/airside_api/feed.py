@@ -16,6 +16,7 @@ PING_SECONDS = 10
 _READ_ROWS = 100
 _BACKLOG_BYTES = 16 * limits.MIB
 _FOR_ADMINS = ("invitation.", "webhook.")
+_FOR_MEMBERS = ("machine.", "enrolment.", "app.")
 
 
 @dataclass(slots=True)
@@ -37,6 +38,7 @@ class Listener:
 
     def __init__(self, caller: Caller, wants: Callable[[Row], bool], on_end: Callable[[], object]) -> None:
         self.caller, self._wants, self._on_end = caller, wants, on_end
+        self._hidden = () if caller.is_admin else _FOR_ADMINS if caller.type == "member" else _FOR_ADMINS + _FOR_MEMBERS
         self.position = 0
         """It reads events up to here from the log, and is pushed the later ones."""
         self.admitted_at = 0
@@ -49,7 +51,7 @@ class Listener:
     def hears(self, event: Row) -> bool:
         if event["audience"] is not None and self.caller.actor_id not in event["audience"]:
             return False
-        return self._wants(event) and (not event["type"].startswith(_FOR_ADMINS) or self.caller.is_admin)
+        return self._wants(event) and not event["type"].startswith(self._hidden)
 
     def is_unseated_by(self, event: Row) -> bool:
         """The event changed its rights. It must connect again, to be judged afresh."""

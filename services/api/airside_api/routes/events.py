@@ -1,6 +1,7 @@
 """The live feed, as server-sent events or a WebSocket, and who is on it."""
 
 import contextlib
+import resource
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Annotated, cast
 
@@ -36,6 +37,9 @@ class _EventStream(StreamingResponse):
 
 
 async def start(service: Service, app: FastAPI) -> None:
+    files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError):  # each feed is an open file, and the usual soft limit is 1,024
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most_files, 65536)), most_files))
     app.add_middleware(StallGuard)
     app.state.attendance = Attendance(service)
 
