@@ -113,7 +113,7 @@ def test_a_turn_edits_and_commits_and_a_follow_up_resumes_it(job, kind):
     assert git(job.repo, "log", "--format=%s", f"main..{task['branch']}") == "Mend the part"
     assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "part.txt"
     assert job.responses == ["It is mended."]
-    assert THOUGHT in [each["body"] for each in job.activities if each["type"] == "thought"]
+    assert any(THOUGHT in each["body"] for each in job.activities if each["type"] == "thought")
     assert any("part.txt" in json.dumps(each["input"]) for each in job.activities if each["result"] is not None)
     assert "flux capacitor" in job.model.requests[0]
     assert "Whistle while you work." in job.model.requests[0]

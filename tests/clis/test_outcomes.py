@@ -168,6 +168,17 @@ async def test_a_command_that_is_titled_like_a_board_tool_still_needs_approval(t
 
 
 @in_a_loop
+async def test_an_interrupt_cancels_the_request_that_an_acp_agent_waits_on(tmp_path):
+    run = await Piped(tmp_path, "goose", approval="ask").begin()
+    request = {"toolCall": {"toolCallId": "t"}, "options": []}
+    run.print({"id": 9, "method": "session/request_permission", "params": request})
+    approval = await run.next(events.Approval)
+    await run.backend.interrupt()
+    assert run.sent[-1] == {"jsonrpc": "2.0", "id": 9, "result": {"outcome": {"outcome": "cancelled"}}}
+    assert not await run.backend.decide(approval.key, True)
+
+
+@in_a_loop
 async def test_a_form_is_asked_field_by_field_and_words_that_it_cannot_hold_are_handed_back(tmp_path):
     run = await Piped(tmp_path, "kimi").begin()
     fields = {"sure": {"type": "boolean", "title": "Sure?"}, "db": {"oneOf": [{"const": "pg", "title": "Postgres"}]}}

@@ -121,7 +121,7 @@ async def test_a_deeply_nested_input_is_cut_short(tmp_path, kind):
 async def test_an_exit_in_mid_turn_is_a_crash_with_its_last_words(tmp_path, kind):
     run = await Piped(tmp_path, kind).begin()
     run.print(*a_turn(run)[:2])
-    await run.exit(b"Segmentation fault\n")
+    await run.exit(b"An MCP server said 401 Unauthorized\nSegmentation fault\n")
     [result] = run.all(events.Result)
     assert result.failure.code == "crashed"
     assert "Segmentation fault" in result.failure.message

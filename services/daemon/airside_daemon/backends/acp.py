@@ -13,6 +13,10 @@ from airside_daemon.backends.usage import Spent
 from airside_daemon.descriptors.schema import Descriptor
 
 _USAGE = ("inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens")
+_CANCELLED: dict[str, Json] = {
+    "session/request_permission": {"outcome": {"outcome": "cancelled"}},
+    "elicitation/create": {"action": "cancel"},
+}
 _NAMING_KINDS = ("execute", "edit", "delete", "move")
 _BOARD_TOOL = re.compile(rf"(?:mcp__)?{BOARD_SERVER}(?:__?|[-/]|: )[\w ]+|\w+ \({BOARD_SERVER} MCP Server\)", re.I)
 
@@ -28,6 +32,7 @@ class AcpDriver(RpcDriver):
         self._open_prompts = 0
         self._process_totals = Spent()
         self._steers: dict[str, str] = {}
+        self._open_requests: dict[Respond, str] = {}
         self._suspect = ""
         self._counted = False
 
@@ -145,7 +150,11 @@ class AcpDriver(RpcDriver):
             self.spend(spent)
 
     def cancel_turn(self) -> None:
+        """The protocol has the client answer every open request."""
         self.notify("session/cancel", {"sessionId": self._session_id})
+        for respond, method in self._open_requests.items():
+            respond(_CANCELLED[method])
+        self._open_requests.clear()
 
     def notified(self, method: str, params: Json) -> None:
         if not method.endswith("session/update") or not self.in_turn:  # loading a conversation replays it
@@ -207,11 +216,16 @@ class AcpDriver(RpcDriver):
         return call
 
     def requested(self, method: str, params: Json, respond: Respond) -> bool:
-        if method == "elicitation/create":
-            self.fill_form(params, respond)
-        elif method == "session/request_permission":
-            self._permission(params, respond)
-        return method in ("elicitation/create", "session/request_permission")
+        def respond_once(result: Json) -> None:
+            del self._open_requests[respond]
+            respond(result)
+
+        if method not in _CANCELLED:
+            return False
+        self._open_requests[respond] = method
+        handle = self.fill_form if method == "elicitation/create" else self._permission
+        handle(params, respond_once)
+        return True
 
     def _permission(self, params: Json, respond: Respond) -> None:
         def choose(option: Json | None, **extra: object) -> None:

@@ -208,8 +208,8 @@ class Driver(Pipes):
         if kind is not self._passage_kind or self._passage_size > BODY_BYTES:
             self.end_passage()
         self._passage_kind = kind
-        self._passage.append("" + fragment)
-        self._passage_size += len(fragment)
+        self._passage.append(str(fragment))
+        self._passage_size += len(self._passage[-1])
         self.progress()
 
     def progress(self) -> None:
@@ -300,6 +300,8 @@ class Driver(Pipes):
 
     def _failure(self, error: CliError) -> Failure:
         code: FailureCode = error.cause or ("crashed" if error.exited else "agent_error")
+        if error.exited and self._model_spoke and code == "signed_out":  # some server's complaint, not the provider's
+            code = "crashed"
         words = " ".join(str(error)[-MESSAGE_CHARACTERS:].split()) or "it gave no reason."
         what = "exited" if error.exited else "failed"
         retry_at = self.resets_at if code == "quota_exhausted" else None

@@ -7,17 +7,18 @@ from airside_daemon.backends.interface import Command, Emit, Launch
 from airside_daemon.backends.lines import Json, shown
 from airside_daemon.backends.pipes import CliError
 from airside_daemon.descriptors.schema import Descriptor, fill
+from airside_protocol.limits import BODY_BYTES
 
 _EXIT = "airside-exit-status "
 # The shell holds the CLI back until its prompt is on disk, and tells how it ended.
 _WRAPPER = f'read -r _ || exit; "$@" </dev/null; printf "\\n{_EXIT}%s\\n" "$?"'
-_RESPONSE_LINES = 1000
 
 
 class OneshotDriver(Driver):
     def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
         super().__init__(descriptor, launch, emit)
-        self._lines: deque[str] = deque(maxlen=_RESPONSE_LINES)
+        self._lines: deque[str] = deque()
+        self._size = 0
         self._status: str | None = None
 
     def command(self) -> Command:
@@ -40,6 +41,9 @@ class OneshotDriver(Driver):
             self._status = line.removeprefix(_EXIT)
         else:
             self._lines.append(shown(line))
+            self._size += len(self._lines[-1]) + 1
+            while self._size > BODY_BYTES:  # the response is at the end
+                self._size -= len(self._lines.popleft()) + 1
             self.progress()
 
     def output_ended(self, error: CliError) -> None:

@@ -31,7 +31,7 @@ class Descriptor(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     kind: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,49}$")
-    name: str
+    name: str = Field(min_length=1)
     family: Family
     executable: str = Field(min_length=1)
     """A name to look for, or an absolute path."""
