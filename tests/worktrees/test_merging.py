@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from airside_daemon import worktrees
-from airside_daemon.worktrees import Credential
+from airside_protocol.landings import Credential
 from tests.worktrees.sessions import Session, changed, files, make_remote, make_repo, sh
 
 TWO_COMMITS = "echo agent >b.txt; git commit -qam one; touch c.txt; git add .; git commit -qm two"
@@ -209,7 +209,7 @@ def test_a_credential_opens_the_remote_but_is_in_no_command_line_or_file(checkou
     session.task("touch one")
     assert publish(session, url=url).outcome == "unreachable"
 
-    landing = publish(session, url=url, credential=Credential("bot", "forge-token"))
+    landing = publish(session, url=url, credential=Credential(username="bot", token="forge-token"))
     assert landing.commit == sh(remote, f"git rev-parse {session.branch}")
     assert "push" in command_lines
     written = b"".join(path.read_bytes() for path in user_home.rglob("*") if path.is_file())

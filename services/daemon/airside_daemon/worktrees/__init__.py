@@ -3,13 +3,11 @@
 from airside_daemon.worktrees.cleanup import clean_up
 from airside_daemon.worktrees.delivery import Handover, checkpoint, deliver
 from airside_daemon.worktrees.folder import SessionFolder
-from airside_daemon.worktrees.merging import Credential, Landing, mark_merged, merge, publish
+from airside_daemon.worktrees.merging import mark_merged, merge, publish
 from airside_daemon.worktrees.preparation import Worktree, Worktrees, prepare
 
 __all__ = [
-    "Credential",
     "Handover",
-    "Landing",
     "SessionFolder",
     "Worktree",
     "Worktrees",

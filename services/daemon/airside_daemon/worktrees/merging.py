@@ -4,8 +4,6 @@ import base64
 import contextlib
 import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
-from typing import Literal
 
 from airside_daemon.worktrees import large_files
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock
@@ -14,31 +12,13 @@ from airside_daemon.worktrees.history import Conflicts, Work, combine
 from airside_daemon.worktrees.origins import HEADS, Checkout, Refs, Remote, origin_of
 from airside_daemon.worktrees.snapshots import SNAPSHOT_EMAIL
 from airside_protocol.failures import AttemptFailed
+from airside_protocol.landings import Credential, Landing
 
 
-@dataclass(frozen=True)
-class Credential:
-    """For a remote over HTTP. Only git's environment holds it, outside the sandbox, and only for that remote."""
-
-    username: str
-    token: str = field(repr=False)
-
-    def settings(self, url: str) -> dict[str, str]:
-        basic = base64.b64encode(f"{self.username}:{self.token}".encode()).decode()
-        server = "/".join(url.split("/")[:3])  # Git LFS has its own path there
-        return {f"http.{server}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
-
-
-@dataclass
-class Landing:
-    outcome: Literal["landed", "conflict", "declined", "unreachable"]
-    """`unreachable` is worth another try. After anything but `landed`, nothing has changed."""
-    message: str
-    """A sentence for a member; after a conflict, a prompt for the agent."""
-    branch: str | None = None
-    commit: str | None = None
-    target: str | None = None
-    conflicts: list[str] = field(default_factory=list)
+def _signed_in(url: str, credential: Credential) -> dict[str, str]:
+    basic = base64.b64encode(f"{credential.username}:{credential.token}".encode()).decode()
+    server = "/".join(url.split("/")[:3])  # Git LFS has its own path there
+    return {f"http.{server}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
 
 
 def _declined(message: str) -> AttemptFailed:
@@ -46,7 +26,9 @@ def _declined(message: str) -> AttemptFailed:
 
 
 def _refusal(error: AttemptFailed) -> Landing:
-    return Landing("unreachable" if error.code == "repository_unreachable" else "declined", error.message)
+    return Landing(
+        outcome="unreachable" if error.code == "repository_unreachable" else "declined", message=error.message
+    )
 
 
 def _needs_uncommitted_work(paths: list[str]) -> AttemptFailed:
@@ -68,7 +50,7 @@ async def _record(session_id: str, repo_id: str) -> AsyncIterator[Record]:
 
 def _origin(record: Record, credential: Credential | None) -> Checkout | Remote:
     if record.repo.url and credential:
-        return Remote(record.repo, record.repo.url, credential.settings(record.repo.url))
+        return Remote(record.repo, record.repo.url, _signed_in(record.repo.url, credential))
     return origin_of(record.repo)
 
 
@@ -98,7 +80,9 @@ async def merge(
                 if not target:
                     raise _declined("The session started from a detached HEAD. Name the branch to merge into.")
                 if reviewed and reviewed != head:
-                    raise _declined(f"{record.branch} has changed since it was reviewed. Review it again.")
+                    raise _declined(
+                        f"{record.branch} has changed since it was reviewed. Have the agent go on from there first."
+                    )
                 if not refs.branch(target) and (refs.head or target != refs.current):
                     raise _declined(f"{record.repo.name} has no branch named {target}.")
                 tip = refs.branch(target) or record.base
@@ -110,13 +94,15 @@ async def merge(
             sentence = (
                 f"{record.branch} was merged into {target}." if commit != tip else f"{target} has it all already."
             )
-            return Landing("landed", sentence, record.branch, commit, target)
+            return Landing(outcome="landed", message=sentence, branch=record.branch, commit=commit, target=target)
     except Conflicts as conflicts:
         prompt = (
             f"Your branch conflicts with `{target}` in {listed(conflicts.paths, 20)}. "
             f"Run `git merge {target}`, resolve the conflicts and commit."
         )
-        return Landing("conflict", prompt, record.branch, None, target, conflicts.paths)
+        return Landing(
+            outcome="conflict", message=prompt, branch=record.branch, target=target, conflicts=conflicts.paths[:100]
+        )
     except AttemptFailed as error:
         return _refusal(error)
 
@@ -201,11 +187,13 @@ async def publish(
                 )
             work = Work(origin.mirror, record, refs.branch(record.target) or record.target_tip)
             head = await _without_snapshot(work, _head(record, refs))
-            remote = Remote(record.repo, url, credential.settings(url) if credential else None)
+            remote = Remote(record.repo, url, _signed_in(url, credential) if credential else None)
             commit = await _push_branch(remote, record, head)
             record.published = head
             sentence = f"{record.branch} was pushed to {remote.shown}."
-            return Landing("landed", sentence, record.branch, commit, record.target)
+            return Landing(
+                outcome="landed", message=sentence, branch=record.branch, commit=commit, target=record.target
+            )
     except AttemptFailed as error:
         return _refusal(error)
 
@@ -248,7 +236,7 @@ async def _push_branch(remote: Remote, record: Record, head: str) -> str:
     return head
 
 
-async def mark_merged(session_id: str, repo_id: str) -> None:
+async def mark_merged(session_id: str, repo_id: str) -> Landing:
     """Record that a forge merged the branch, so that a follow-up starts a new one even before the member pulls."""
     folder = SessionFolder(session_id)
     async with lock(folder.root):
@@ -256,3 +244,4 @@ async def mark_merged(session_id: str, repo_id: str) -> None:
             if record.repo.id == repo_id:
                 record.merged = record.head
                 folder.save(record)
+    return Landing(outcome="landed", message="A follow-up will start a new branch.")

@@ -1,0 +1,39 @@
+"""Asks the daemon that has a session's work to merge it, publish it, or note that a forge merged it."""
+
+import nats.errors
+from pydantic import ValidationError
+
+from airside_chassis.service import Service
+from airside_protocol import subjects
+from airside_protocol.landings import SECONDS, Landing, MarkMerged, Merge, Publish
+from airside_protocol.wire import REFUSAL_HEADER, Refusal
+from airside_store.review import merges
+
+_NAMES = {Merge: "merge", Publish: "publish", MarkMerged: "mark_merged"}
+
+
+async def ask(service: Service, call: Merge | Publish | MarkMerged, *, member_id: str | None = None) -> Landing:
+    """Every failure is an outcome. Hold no transaction meanwhile.
+
+    With `member_id`, a private machine declines unless that member owns it.
+    """
+    machine = await merges.machine_of(service.db, call.session_id)
+    if machine is None:
+        return Landing(outcome="declined", message="No machine has that session's work any more.")
+    name = machine["name"]
+    if member_id and not machine["shared"] and machine["owner_id"] != member_id:
+        return Landing(outcome="declined", message=f"Machine {name} is private: only {machine['owner']} can do this.")
+    if not machine["online"]:
+        return Landing(outcome="unreachable", message=f"Machine {name} has the work and is offline. Start its daemon.")
+    subject = subjects.calls(machine["id"], machine["lease_id"], _NAMES[type(call)])
+    try:
+        reply = await service.nats.request(subject, call.model_dump_json().encode(), timeout=SECONDS + 10)
+        if REFUSAL_HEADER in (reply.headers or {}):
+            refusal = Refusal.model_validate_json(reply.data)
+            outcome = "unreachable" if refusal.code == "unavailable" else "declined"
+            return Landing.model_validate({"outcome": outcome, "message": refusal.message})
+        return Landing.model_validate_json(reply.data)
+    except nats.errors.Error:
+        return Landing(outcome="unreachable", message=f"Machine {name} did not answer. Trying again is safe.")
+    except ValidationError:
+        return Landing(outcome="declined", message=f"Machine {name} gave an unreadable answer. Upgrade Airside there.")

@@ -1,0 +1,1 @@
+"""From finished work to merged work: diffs, reviews, comparisons and merges."""
