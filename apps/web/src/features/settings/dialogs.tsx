@@ -1,0 +1,89 @@
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { t } from "~/app/i18n";
+import { Notice } from "~/ui/Badge";
+import { Button } from "~/ui/Button";
+import { CopyLine } from "~/ui/Copy";
+import { Dialog, showDialog } from "~/ui/Dialog";
+import { Form } from "~/ui/forms";
+import { FieldGroup, type Values, valuesOf } from "./fields";
+
+export interface FormSpec {
+  title: string;
+  submit?: string;
+  wide?: boolean;
+  fields: ReactNode;
+  /** What it throws is shown in the form, which keeps what was typed. It may end with `showSecret`. */
+  save: (values: Values) => Promise<unknown>;
+}
+
+export function showForm({ title, submit = t("Save"), wide, fields, save }: FormSpec, after?: () => unknown) {
+  showDialog((close) => (
+    <Dialog title={title} wide={wide} onClose={close}>
+      <Form submit={submit} onCancel={close} onSubmit={(form) => save(valuesOf(form)).then(after).then(close)}>
+        {fields}
+      </Form>
+    </Dialog>
+  ));
+}
+
+export interface ConfirmationSpec {
+  /** The verb on the button, such as Revoke. */
+  action: string;
+  title: string;
+  /** What follows from it. */
+  body: string;
+  run: () => Promise<unknown>;
+}
+
+function Confirmation({ action, title, body, run, close }: ConfirmationSpec & { close: () => void }) {
+  const running = useMutation({ mutationFn: run, onSuccess: close, onError: () => {} });
+  return (
+    <Dialog title={title} onClose={close}>
+      <p className="text-soft">{body}</p>
+      {running.error && <Notice tone="bad">{running.error.message}</Notice>}
+      <div className="flex justify-end gap-2">
+        <Button onClick={close}>{t("Cancel")}</Button>
+        <Button variant="danger" aria-busy={running.isPending} onClick={() => running.isPending || running.mutate()}>
+          {action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+export function showConfirmation(spec: ConfirmationSpec, after?: () => unknown) {
+  showDialog((close) => <Confirmation {...spec} run={() => spec.run().then(after)} close={close} />);
+}
+
+/** Shows what the server will not show again: each text under its label, to copy. */
+export function showSecret(title: string, secrets: Record<string, string | null>, footer?: ReactNode) {
+  showDialog((close) => (
+    <Dialog title={title} onClose={close}>
+      {Object.entries(secrets).map(
+        ([label, text]) =>
+          text && (
+            <FieldGroup key={label} label={label}>
+              <CopyLine text={text} />
+            </FieldGroup>
+          ),
+      )}
+      {footer}
+      <div className="flex items-center justify-between gap-2">
+        <p className="text-muted">{t("Copy it now. It is not shown again.")}</p>
+        <Button variant="primary" onClick={close}>
+          {t("Got it")}
+        </Button>
+      </div>
+    </Dialog>
+  ));
+}
+
+/** A dialog to read, such as a log. */
+export function showDetails(title: string, content: ReactNode) {
+  showDialog((close) => (
+    <Dialog wide title={title} onClose={close}>
+      {content}
+    </Dialog>
+  ));
+}
