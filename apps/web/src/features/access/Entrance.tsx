@@ -12,7 +12,7 @@ export function Entrance({ title, body, children }: { title: string; body?: stri
   useEffect(() => {
     document.title = `${title} · Airside`;
     // A link pasted over this page differs only after the #, which loads nothing by itself.
-    onhashchange = () => location.reload();
+    window.onhashchange = () => location.reload();
   }, [title]);
   return (
     <main className="flex h-full flex-col items-center gap-6 overflow-y-auto px-4 pt-[12dvh] pb-4">

@@ -20,7 +20,7 @@ export default function NewWorkspace() {
   const slug = typedSlug ?? slugOf(name);
   const { data: me, error } = useQuery({ queryKey: ["me"], queryFn: () => server.get("/me").catch(signInFirst) });
   if (!me?.can_create_workspaces) {
-    const refusal = me ? new Error(t("Only the owners of this server's first workspace can create others.")) : error;
+    const refusal = me ? new Error(t("Your account may not create workspaces on this server.")) : error;
     return <Unready error={refusal} title={t("New workspace")} />;
   }
   return (
