@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from airside_protocol.resources.tasks import Task
 
 _RESULT_LINES = 6
+_PLAN_TOOL = re.compile(r"todo_?write|(update|set)_plan$", re.IGNORECASE)
 
 
 def activities(client: Client, task: Task, *, tell: bool) -> Iterator[Activity]:
@@ -59,6 +61,8 @@ class Transcript:
         self._announced = ""
 
     def show(self, activity: Activity) -> None:
+        if _PLAN_TOOL.search(activity["tool"] or "") and activity["type"] == "action":
+            return  # `airside session show` has the plan
         text = _action(activity) if activity["type"] == "action" else activity["body"]
         news = text.removeprefix(self._announced).lstrip("\n") if self._announced else text
         self._announced = text if activity["ephemeral"] else ""

@@ -10,6 +10,12 @@ from airside_store.paging import as_id
 
 sql = queries.load(__file__)
 
+_HOW_TO_ADD = {
+    "agent": "create it with `airside agent create NAME --runtime KIND`",
+    "member": "invite them",
+    "app": "register it",
+}
+
 
 async def find(caller: Caller, reference: str, types: Sequence[ActorType] = ("member", "agent")) -> Row:
     """By name, email or id, or `me`. One that is archived or removed is found only if no other matches."""
@@ -22,7 +28,7 @@ async def find(caller: Caller, reference: str, types: Sequence[ActorType] = ("me
         raise Conflict("ambiguous_name", f"'{name}' could be {candidates}; use the id.")
     if not matches:
         known = ", ".join(await sql.some_names(caller, types=types))
-        create = "create it with `airside agent create NAME --runtime KIND`" if "agent" in types else "invite them"
+        create = _HOW_TO_ADD[types[-1]]
         advice = f"choose one of {known}, or {create}" if known else create
         raise NotFound(f"{types[-1]}_not_found", f"No {' or '.join(reversed(types))} is called '{name}'; {advice}.")
     return matches[0]

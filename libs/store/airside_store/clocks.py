@@ -13,6 +13,7 @@ class Clocks(BaseModel):
     give_up: PositiveFloat = 24 * 60 * 60
     handover: PositiveFloat = 60
     """How long a task waits for the one that it replaces to save its work."""
+    hosted_silence: PositiveFloat = 30 * 60
     retry_backoff: PositiveFloat = 5
     sweep: PositiveFloat = 2
     """How often deadlines are checked."""

@@ -91,6 +91,17 @@ def create(name: str, /, *, runtime: str, options: Options | None = None, json: 
     output.result(agent, json, f"Created {agent['name']}.{offline}")
 
 
+@command.command
+def host(name: str, /, *, app: str, url: str, json: Json = False) -> None:
+    """Create an agent that an OAuth app runs elsewhere.
+
+    Args:
+        url: Where the app receives the agent's webhooks.
+    """
+    agent = signin.connect().post("hosted-agents", {"name": name, "app": app, "url": url})
+    output.result(agent, json, f"Created {agent['name']}. Its webhooks are signed with {agent['secret']}")
+
+
 @command.command(name="list")
 def list_agents(*, archived: bool = False, json: Json = False) -> None:
     """List the agents.

@@ -75,3 +75,14 @@ class Assignable(TypedDict):
     actor: Actor
     refusal: str | None
     online: bool
+
+
+class HostedAgentCreate(Input):
+    name: Name
+    app: Reference
+    url: Line
+    """Where the app receives the agent's webhooks."""
+
+
+class NewHostedAgent(Agent):
+    secret: str

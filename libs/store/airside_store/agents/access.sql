@@ -1,6 +1,6 @@
 -- name: agents
 select a.id, x.name, x.active, a.private, a.owner_id, o.name as owner, a.runtime, a.fallback_id,
-       (select 1 from placements where agent_id = a.id limit 1) is not null as online
+       a.app_id is not null or (select 1 from placements where agent_id = a.id limit 1) is not null as online
 from agents a join actors x using (id) join actors o on o.id = a.owner_id
 where a.id = any (:ids::uuid[]) and a.workspace_id = :workspace_id
 order by lower(x.name);

@@ -81,10 +81,15 @@ create table agents (
     machine_id uuid references machines,
     slots int not null default 20,
     fallback_id uuid references agents,
+    -- The app that hosts it elsewhere, and the webhook endpoint at which that app hears.
+    app_id uuid references actors,
+    endpoint_id uuid,
+    constraint agents_app_check check (app_id is null or runtime = 'app'),
     constraint agents_fallback_check check (fallback_id <> id)
 );
 create index agents_by_workspace on agents (workspace_id);
 comment on constraint agents_instructions_check on agents is 'too_large: Instructions are at most 1 MiB.';
+comment on constraint agents_app_check on agents is 'invalid: An agent that an app hosts cannot change its runtime.';
 comment on constraint agents_fallback_check on agents is 'invalid: An agent cannot be its own fallback.';
 
 -- The online machines on which an agent may run.

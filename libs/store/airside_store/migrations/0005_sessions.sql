@@ -71,6 +71,8 @@ create table tasks (
     rank timestamptz not null,
     -- The home that has its local repositories, or empty if it can run anywhere.
     home_id text not null,
+    -- An app runs it, so it is never queued and has no machine.
+    hosted boolean not null default false,
     hold text,
     not_before timestamptz,
     -- A cancelled task whose daemon is still saving the work that this one starts from.
@@ -95,7 +97,7 @@ create table tasks (
     finished_at timestamptz,
     check (live = (finished_at is null) and live = (outcome is null)),
     check (case when status = 'queued' then (machine_id is null) = (offered_until is null)
-                else offered_until is null and live = (machine_id is not null) end),
+                else offered_until is null and (live and not hosted) = (machine_id is not null) end),
     check (status <> 'failed' or failure is not null)
 );
 create unique index one_live_task_per_session on tasks (session_id) where live;
@@ -111,6 +113,7 @@ create index tasks_offered on tasks (offered_until) where offered_until is not n
 create index tasks_delayed on tasks (not_before) where not_before is not null;
 create index tasks_following on tasks (after_task_id) where after_task_id is not null;
 create index tasks_stranded on tasks (stranded_at) where stranded_at is not null;
+create index tasks_hosted on tasks (agent_id) where hosted and live;
 create index tasks_failed on tasks (workspace_id) where status = 'failed' and not dismissed;
 create index tasks_unacknowledged on tasks (id) where status = 'dispatched' and not unresponsive;
 

@@ -31,7 +31,9 @@ declare
     places text;
     owners text;
 begin
-    if t.machine_id is not null then
+    if t.hosted then
+        return null;
+    elsif t.machine_id is not null then
         select * into machine from machines where id = t.machine_id;
         return case when not machine.online then format('machine %s, which is offline', machine.name)
                     when t.status = 'queued' then format('machine %s to accept it', machine.name) end;
@@ -123,10 +125,12 @@ left join issues i on i.id = s.issue_id;
 create view agent_resources as
 select a.*, x.name, x.active, json_build_object(
     'id', a.id, 'type', 'agent', 'name', x.name, 'runtime', a.runtime,
-    'status', case when (select 1 from placements where agent_id = a.id limit 1) is null then 'offline'
+    'status', case when a.app_id is null and (select 1 from placements where agent_id = a.id limit 1) is null
+                       then 'offline'
                    when (select 1 from sessions where agent_id = a.id and question_seq is not null limit 1) = 1
                        then 'blocked'
                    when (select 1 from tasks where agent_id = a.id and machine_id is not null limit 1) = 1
+                     or (select 1 from tasks where agent_id = a.id and hosted and live limit 1) = 1
                        then 'working'
                    else 'idle' end,
     'owner', (select resource from actor_resources where id = a.owner_id), 'private', a.private, 'model', a.model,

@@ -40,4 +40,5 @@ where id = :id and exists (select from branches where session_id = s.id and unme
 
 -- name: can_run_unasked$
 -- The owner of a private machine cannot approve a chat that they may not read.
-select exists (select from placements where agent_id = :agent_id and (shared or owner_id = :actor_id));
+select exists (select from placements where agent_id = :agent_id and (shared or owner_id = :actor_id))
+    or (select app_id from agents where id = :agent_id) is not null;

@@ -47,7 +47,9 @@ async def add(
             kind, question_seq = "answer", state["question_seq"]
             await activities.close_question(tx, session["id"])
     at_work = state["status"] in ("dispatched", "running")
-    arrives = "mid_turn" if state["cleared"] and (state["steerable"] or question_seq) else "after_turn"
+    arrives = (
+        "mid_turn" if state["cleared"] and (state["steerable"] or state["hosted"] or question_seq) else "after_turn"
+    )
     await sql.add(
         tx, session_id=session["id"], task_id=state["task_id"], kind=kind, body=body, comment_id=comment_id,
         sponsor_id=sponsor_id, question_seq=question_seq, arrives=arrives if at_work else "on_start",
@@ -60,14 +62,14 @@ async def add(
         await queue.enqueue(tx, session["id"], priority)
 
 
-async def for_task(caller: Caller, task: Row, machine: Row, *, with_delivered: bool) -> list[Prompt]:
+async def for_task(caller: Caller, task: Row, machine: Row | None, *, with_delivered: bool) -> list[Prompt]:
     """What this machine may be given: on a private machine, only what its owner wrote or approved."""
     rows = await sql.for_task(
         caller,
         session_id=task["session_id"],
         task_id=task["id"],
         with_delivered=with_delivered,
-        consent=None if machine["shared"] else machine["owner_id"],
+        consent=machine["owner_id"] if machine and not machine["shared"] else None,
         most_bytes=_HANDED_OVER_BYTES,
     )
     return [_prompt(row) for row in rows]

@@ -1,7 +1,7 @@
 -- name: state^
 -- `cleared` is whether the sponsor may speak to the agent on the machine where it is at work.
 select s.question_seq, (select key from activities where session_id = s.id and seq = s.question_seq) as question_key,
-       t.id as task_id, t.status, t.attempt, t.machine_id, m.lease_id,
+       t.id as task_id, t.status, t.attempt, t.hosted, t.machine_id, m.lease_id,
        coalesce(m.shared or m.owner_id = :sponsor_id, true) as cleared,
        (select r.steerable from agents a join runtimes r on r.kind = a.runtime and r.machine_id = t.machine_id
         where a.id = s.agent_id) as steerable,

@@ -1,7 +1,8 @@
 -- name: find
-select * from sessions
+select *, (select app_id from agents where id = s.agent_id) from sessions s
 where id between :low and :high and workspace_id = :workspace_id
-  and (private_to is null or private_to = :actor_id or task_id = :task_id)
+  and (private_to is null or private_to = :actor_id or task_id = :task_id
+       or (select app_id from agents where id = s.agent_id) = :actor_id)
 limit 2;
 
 -- name: lock_issue!

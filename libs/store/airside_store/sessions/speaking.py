@@ -1,16 +1,19 @@
-"""What an agent adds to its own session through the API: its plan, a question, a line of its work."""
+"""What an agent adds to its own session through the API: its plan, a question, a line of its work.
+
+For an agent that an app hosts, a response or an error ends the task.
+"""
 
 from airside_protocol import limits
 from airside_protocol.problems import Conflict, Forbidden, Problem
 from airside_protocol.reports import Activity, Step
 from airside_protocol.resources.sessions import ActivityCreate, PlanReplace
 from airside_store.database import Row, Transaction
-from airside_store.sessions import activities
-from airside_store.tasks import queue, reports
+from airside_store.tasks import endings, queue, reports
 
 
 async def own_task(tx: Transaction, session: Row) -> Row:
-    if session["agent_id"] != tx.actor_id or session["task_id"] != tx.task_id:
+    is_agent = session["agent_id"] == tx.actor_id and session["task_id"] == tx.task_id
+    if not session["task_id"] or not (is_agent or session["app_id"] == tx.actor_id):
         raise Forbidden("not_own_session", "Only the agent at work in a session can add to it.")
     task = await queue.lock(tx, session["task_id"])
     if not task["live"]:
@@ -38,6 +41,11 @@ def _checked(fields: ActivityCreate) -> Activity:
 
 async def post(tx: Transaction, session: Row, fields: ActivityCreate) -> None:
     task, activity = await own_task(tx, session), _checked(fields)
-    if activity.type in ("response", "error"):
+    if activity.type in ("response", "error") and not task["hosted"]:
         raise Problem("invalid", "An agent that a daemon runs responds by finishing its turn.")
-    await activities.append(tx, task, [activity])
+    if activity.type == "error":
+        await endings.give_up(tx, task, endings.describe("agent_error", activity.body))
+        return
+    await reports.add_activities(tx, task, task["attempt"], [activity])
+    if activity.type == "response":
+        await endings.complete(tx, await queue.lock(tx, task["id"]), activity.body, parked=False)

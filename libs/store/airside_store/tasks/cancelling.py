@@ -15,9 +15,9 @@ async def cancel(tx: Transaction, task: Row, outcome: Literal["stopped", "withdr
     """End a locked, live task. Its agent's token dies here, and its daemon confirms once the work is saved."""
     place = await sql.cancel(tx, id=task["id"], outcome=outcome, machine_id=task["machine_id"])
     await activities.close_question(tx, task["session_id"])
-    if task["status"] == "queued":
-        await activities.append(tx, task, [Activity(type="response", signal="stop", body="Stopped while waiting.")])
-    else:
+    if task["status"] == "queued" or task["hosted"]:
+        await activities.append(tx, task, [Activity(type="response", signal="stop", body="Stopped.")])
+    if task["status"] != "queued":
         queue.order(tx, "stop", place)
     activities.announce(tx, task, "task.cancelled", outcome=outcome)
     tx.dispatch()

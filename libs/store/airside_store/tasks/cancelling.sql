@@ -3,7 +3,7 @@ update tasks
 set status = 'cancelled', outcome = :outcome, finished_at = clock_timestamp(), machine_id = null, offered_until = null,
     hold = null, not_before = null, after_task_id = null, stranded_at = null, failure = null
 where id = :id and live
-returning id as task_id, attempt, :machine_id::uuid as machine_id,
+returning id as task_id, attempt, hosted, :machine_id::uuid as machine_id,
           (select lease_id from machines where id = :machine_id) as lease_id;
 
 -- name: live_task_of$

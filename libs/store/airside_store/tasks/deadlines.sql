@@ -9,7 +9,8 @@ where id = any (array(select id from tasks where not_before < now() for no key u
 -- name: unacknowledged
 select t.id, t.workspace_id, t.attempt from tasks t
 where t.status = 'dispatched' and not t.unresponsive
-  and (select claimed_at from attempts where task_id = t.id and number = t.attempt) < now() - make_interval(secs => :seconds);
+  and coalesce((select claimed_at from attempts where task_id = t.id and number = t.attempt), t.created_at)
+      < now() - make_interval(secs => :seconds);
 
 -- name: mark_unresponsive$
 update tasks set unresponsive = true where id = :id and status = 'dispatched' and attempt = :attempt and not unresponsive

@@ -26,7 +26,9 @@ async def lock(tx: Transaction, task_id: str) -> Row:
 
 
 def order(tx: Transaction, type: Literal["stop", "prompted"], place: Row) -> None:
-    if place["lease_id"]:
+    if place["hosted"]:
+        tx.emit(f"hosted.{type}", place["task_id"], private_to=tx.workspace_id)
+    elif place["lease_id"]:
         message = Order(type=type, task_id=place["task_id"], attempt=place["attempt"])
         tx.after_commit(subjects.orders(place["machine_id"], place["lease_id"]), message.model_dump_json().encode())
 
@@ -36,17 +38,20 @@ async def enqueue(tx: Transaction, session_id: str, priority: str | None = None)
     waiting = await sql.latest_pending(tx, session_id=session_id)
     if waiting is None:
         return None
-    choices = await choice.settle(tx, waiting["issue_id"]) if waiting["issue_id"] else []
+    choices = await choice.settle(tx, waiting["issue_id"]) if waiting["issue_id"] and not waiting["hosted"] else []
     task: Row = await sql.enqueue(
         tx,
         session_id=session_id,
         prompt_id=waiting["id"],
         priority=priority,
+        hosted=waiting["hosted"],
         hold=NEEDS_REPOSITORY if choices else TAKEN_OVER if waiting["taken_over_by"] else None,
         handover=tx.db.clocks.handover,
         traceparent=traceparent(),
     )
     activities.announce(tx, task, "task.queued")
+    if task["hosted"]:
+        order(tx, "prompted", task)
     if choices:
         text = "Which repository should I work in?"
         question = Activity(type="elicitation", signal="select", body=text, options=choices, key=REPOSITORY_QUESTION)

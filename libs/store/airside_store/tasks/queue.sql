@@ -2,7 +2,8 @@
 select * from lock_task(:id);
 
 -- name: latest_pending^
-select p.id, s.issue_id, s.taken_over_by from prompts p join sessions s on s.id = p.session_id
+select p.id, s.issue_id, s.taken_over_by, (select app_id from agents where id = s.agent_id) is not null as hosted
+from prompts p join sessions s on s.id = p.session_id
 where p.session_id = :session_id and p.state = 'pending'
 order by p.id desc limit 1;
 
@@ -10,13 +11,14 @@ order by p.id desc limit 1;
 -- It waits for a cancelled task of this session, or of the delegate before, that is still saving its work.
 with task as (
     insert into tasks (workspace_id, session_id, issue_id, agent_id, sponsor_id, cleared_by, trigger, priority, rank,
-                       home_id, hold, after_task_id, not_before, traceparent)
+                       home_id, hold, after_task_id, not_before, traceparent, hosted, status, attempt)
     select s.workspace_id, s.id, s.issue_id, s.agent_id, p.sponsor_id, p.cleared_by,
            case when p.kind in ('assignment', 'mention', 'chat', 'autopilot') then p.kind
                 when s.issue_id is null then coalesce((select trigger from tasks where id = s.task_id), 'chat')
                 else 'comment' end,
            chosen.priority, clock_timestamp() - head_start(chosen.priority), home_of(s.id), :hold, saving.id,
-           case when saving.id is not null then now() + make_interval(secs => :handover) end, :traceparent
+           case when saving.id is not null then now() + make_interval(secs => :handover) end, :traceparent,
+           :hosted, case when :hosted then 'dispatched' else 'queued' end, :hosted::boolean::int
     from sessions s
     join prompts p on p.id = :prompt_id
     cross join lateral (
@@ -24,7 +26,7 @@ with task as (
     left join lateral (
         select t.id from tasks t
         join attempts a on a.task_id = t.id and a.number = t.attempt and a.ended_at is null
-        where t.session_id in (s.id, s.predecessor_id) and t.status = 'cancelled'
+        where t.session_id in (s.id, s.predecessor_id) and t.status = 'cancelled' and not :hosted
           and (select online from machines where id = a.machine_id)
         order by t.created_at desc limit 1) saving on true
     where s.id = :session_id
@@ -36,7 +38,7 @@ with task as (
 ), session as (
     update sessions set task_id = (select id from task) where id = :session_id returning private_to
 )
-select * from task, session;
+select *, id as task_id from task, session;
 
 -- name: release
 update tasks t set hold = null from sessions s

@@ -29,15 +29,8 @@ async def store(db: Database, machine: Row, batch: reports.Batch) -> reports.Sto
 
 async def _apply_all(tx: Transaction, task: Row, machine: Row, attempt: int, new: list[reports.Report]) -> None:
     """Activities and raw output go in one statement each, however they alternate."""
-    lines = [report for report in new if isinstance(report, reports.Activity)]
-    if lines:
-        if task["status"] == "dispatched" and task["attempt"] == attempt:
-            await sql.start(tx, id=task["id"], attempt=attempt)
-            activities.announce(tx, task, "task.running")
-            await progress.task_started(tx, task)
-        await activities.append(tx, task, lines, attempt)
-        if responses := [line.body for line in lines if line.type == "response" and line.signal is None]:
-            await sql.respond(tx, id=task["id"], attempt=attempt, body=responses[-1])
+    if lines := [report for report in new if isinstance(report, reports.Activity)]:
+        await add_activities(tx, task, attempt, lines)
     if raw := [report.text for report in new if isinstance(report, reports.Raw)]:
         await sql.keep_raw(tx, id=task["id"], attempt=attempt, text="".join(raw))
     for kind, run in groupby((r for r in new if r.kind not in ("activity", "raw")), lambda report: report.kind):
@@ -72,8 +65,23 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
         case reports.Resumable() if latest:
             await sql.set_resume_id(tx, **key, resume_id=report.resume_id)
         case reports.Delivered() if latest:
-            for comment_id in await sql.delivered(tx, **key, prompt_ids=report.prompt_ids):
-                tx.emit("comment.delivered", comment_id, issue_id=task["issue_id"])
+            await mark_delivered(tx, task, report.prompt_ids)
+
+
+async def add_activities(tx: Transaction, task: Row, attempt: int, lines: list[reports.Activity]) -> None:
+    """An attempt's first activity is what shows that its task is running."""
+    if task["status"] == "dispatched" and task["attempt"] == attempt:
+        await sql.start(tx, id=task["id"], attempt=attempt)
+        activities.announce(tx, task, "task.running")
+        await progress.task_started(tx, task)
+    await activities.append(tx, task, lines, attempt)
+    if responses := [line.body for line in lines if line.type == "response" and line.signal is None]:
+        await sql.respond(tx, id=task["id"], attempt=attempt, body=responses[-1])
+
+
+async def mark_delivered(tx: Transaction, task: Row, prompt_ids: list[int]) -> None:
+    for comment_id in await sql.delivered(tx, id=task["id"], session_id=task["session_id"], prompt_ids=prompt_ids):
+        tx.emit("comment.delivered", comment_id, issue_id=task["issue_id"])
 
 
 async def set_plan(tx: Transaction, task: Row, steps: list[reports.Step]) -> None:
