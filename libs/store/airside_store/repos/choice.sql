@@ -1,3 +1,7 @@
+-- name: set_repos!
+with dropped as (delete from issue_repos where issue_id = :issue_id and repo_id <> all (:repo_ids::uuid[]))
+insert into issue_repos select :issue_id, unnest(:repo_ids::uuid[]) on conflict do nothing;
+
 -- name: choices
 -- A sub-issue is worked on where its parent is, unless it says otherwise.
 select r.id, r.name, r.home_id, c.tier
