@@ -3,6 +3,7 @@
 import graphlib
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -41,7 +42,7 @@ def _text(cell: Any) -> str:
 
 
 def _line(text: str) -> str:
-    return _CONTROLS.sub(" ", text).strip()
+    return unicodedata.normalize("NFC", _CONTROLS.sub(" ", text).strip())
 
 
 def _items(cell: Any) -> list[str]:
@@ -155,7 +156,7 @@ class Reading:
             if not _UUID.fullmatch(uuid):
                 from_tracker = "created_at" in cells and re.fullmatch(r"[A-Z][A-Z0-9_]*-\d+", key)
                 known_by = key if from_tracker else f"{key}\0{issue['title']}\0{issue['body']}"
-                uuid = hashlib.blake2b(known_by.encode(), digest_size=16).hexdigest()
+                uuid = hashlib.blake2b(unicodedata.normalize("NFC", known_by).encode(), digest_size=16).hexdigest()
             uuid = uuid.replace("-", "")
             seen[uuid] += 1
             issue |= {"place": place, "key": f"{(int(uuid, 16) + seen[uuid] - 1) % 2**128:032x}"}
