@@ -41,8 +41,15 @@ async def post_and_show(caller: Caller, reference: str, fields: CommentCreate) -
     return await show(caller, comment_id)
 
 
-async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_of: str | None = None) -> str:
-    """`response_of` is the task whose final response this is."""
+async def post(
+    tx: Transaction,
+    issue: Row,
+    fields: CommentCreate,
+    *,
+    response_of: str | None = None,
+    heard_by: dict[str, PromptKind] | None = None,
+) -> str:
+    """`response_of` is the task whose final response this is. `heard_by` replaces the agents that it would prompt."""
     body = fields["body"]
     require_text(body)
     thread = None
@@ -55,7 +62,8 @@ async def post(tx: Transaction, issue: Row, fields: CommentCreate, *, response_o
     )
     mentioned = await mentions.actors_in(tx, body)
     tx.emit("comment.created", comment_id, issue_id=issue["id"], mentions=[actor["id"] for actor in mentioned])
-    await prompt(tx, issue, comment_id, body, _addressees(tx, issue, mentioned, thread))
+    agents = _addressees(tx, issue, mentioned, thread) if heard_by is None else heard_by
+    await prompt(tx, issue, comment_id, body, agents)
     return comment_id
 
 

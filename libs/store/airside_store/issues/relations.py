@@ -13,7 +13,7 @@ sql = queries.load(__file__)
 
 async def set_parent(tx: Transaction, issue: Row, reference: str | None) -> None:
     parent = await records.find(tx, reference) if reference else None
-    parent_id = parent and parent["id"]
+    parent_id = parent["id"] if parent else None
     if parent_id == issue["parent_id"]:
         return
     if parent:
