@@ -33,11 +33,13 @@ log = structlog.get_logger()
 
 _DISCOVERY_SECONDS = 15
 _CLEAN_UP_SECONDS = 3600
+_DELIVERY_SECONDS = 60
 
 
 class Daemon:
     def __init__(self, settings: Settings, machine: Machine, spool_folder: Path) -> None:
         self.draining = False
+        self._halted = False
         self._settings = settings
         self._spool_folder = spool_folder
         self._discovery = Discovery(home())
@@ -94,7 +96,7 @@ class Daemon:
         self._leaving.set()
 
     def halt(self) -> None:
-        self.draining = True
+        self.draining = self._halted = True
         self._leaving.set()
         self._link.beat_now()
         for holding in self._holdings.values():
@@ -137,13 +139,13 @@ class Daemon:
             await asyncio.wait([linked])
 
     async def _wind_down(self) -> None:
-        """Waits for the agents, and then briefly for the server. What it does not take stays in the spool."""
-        patience = self._settings.request_seconds
-        deadline = time.monotonic() + patience
+        """Waits for the agents, and then a while for the server. What it does not take stays in the spool."""
+        idle_since = time.monotonic()
         while self._tasks:
+            hurried = self._settings.request_seconds if self._link.usable else 0
             if any(holding.at_work for holding in self._holdings.values()):
-                deadline = time.monotonic() + patience
-            elif time.monotonic() > deadline or not self._link.usable:
+                idle_since = time.monotonic()
+            elif time.monotonic() - idle_since > (hurried if self._halted else _DELIVERY_SECONDS):
                 log.warning("leaving with reports undelivered; the next run sends them", attempts=len(self._tasks))
                 return
             await asyncio.wait(self._tasks, timeout=0.1)

@@ -24,7 +24,7 @@ class Service(NamedTuple):
 
 
 def _command() -> list[str]:
-    return [sys.executable, "-m", "airside_cli", "daemon", "run"]
+    return [sys.executable, "-P", "-m", "airside_cli", "daemon", "run"]
 
 
 def _variables() -> dict[str, str]:
@@ -44,7 +44,7 @@ def systemd_service() -> Service:
         "Description=Airside daemon",
         "",
         "[Service]",
-        "ExecStart=" + " ".join(_quoted(word) for word in _command()),
+        "ExecStart=" + " ".join(_quoted(word.replace("$", "$$")) for word in _command()),
         *(f"Environment={_quoted(f'{name}={value}')}" for name, value in _variables().items()),
         "Restart=on-failure",
         "RestartSec=10",
@@ -56,7 +56,8 @@ def systemd_service() -> Service:
         "WantedBy=default.target",
     ]
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
-    commands = [["systemctl", "--user", *words] for words in (["daemon-reload"], ["enable", "--now", _UNIT])]
+    steps = (["daemon-reload"], ["enable", _UNIT], ["restart", "--no-block", _UNIT])  # one that runs drains first
+    commands = [["systemctl", "--user", *words] for words in steps]
     advice = "To keep it running while you are logged out, run `loginctl enable-linger`."
     return Service(folder / _UNIT, "\n".join(lines) + "\n", commands, advice)
 

@@ -135,7 +135,6 @@ class Link:
             await connection.subscribe(subjects.orders(machine_id, lease.lease_id), self._hear_order),
             await connection.subscribe(subjects.calls(machine_id, lease.lease_id, "*"), self._hear_call),
         ]
-        self._usable.set()
         try:
             await self._renew_forever(connection, lease)
         except Refused as refused:
@@ -170,6 +169,7 @@ class Link:
             if self.lapsed:  # this renewal comes too late for them, as it does when a machine wakes
                 self._holder.give_up_movable()
             self._safe_until = sent_at + lease.failover_seconds - min(lease.failover_seconds / 4, 15)
+            self._usable.set()
             if not self._online:
                 log.info("online", machine=self._machine.name, url=self._machine.server.url)
                 self._online = True

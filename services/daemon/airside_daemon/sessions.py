@@ -61,7 +61,7 @@ class Confinement(Message):
 
 
 class LastRun(Message):
-    """What a takeover needs to start the CLI as the session's last attempt did."""
+    """How the session's last attempt was started: for a takeover, and for masking its diff after a crash."""
 
     brief: Brief
     confinement: Confinement

@@ -1,6 +1,7 @@
 """An attempt for as long as the daemon answers for it: from before its claim until its last report is stored."""
 
 import asyncio
+import os
 import secrets
 from pathlib import Path
 
@@ -9,10 +10,9 @@ import structlog
 from airside_daemon import sessions
 from airside_daemon.attempts.ending import failed, finish, save_work
 from airside_daemon.attempts.runner import Equipment, Runner
-from airside_daemon.attempts.transcript import Transcript
+from airside_daemon.attempts.transcript import Transcript, masker_for
 from airside_daemon.connection import Refused
 from airside_daemon.courier import Courier
-from airside_daemon.masking import Masker
 from airside_daemon.settings import digest
 from airside_daemon.spool import Header, Spool
 from airside_protocol.briefs import TASK_TOKEN_PREFIX, Brief, Claim
@@ -81,7 +81,9 @@ class Holding:
         if not spool.finished:
             async with sessions.locked(spool.header.session_id):  # taken before a retry of the task can be claimed
                 await courier.catch_up()
-                transcript = Transcript(spool, Masker([self._equipment.machine.token]))
+                last = sessions.last_run(spool.header.session_id)
+                transcript = Transcript(spool, masker_for(last.brief.agent if last else None))
+                transcript.masker.add_env(os.environ)
                 ending = failed("daemon_restarted", "The daemon was restarted while the agent was at work.")
                 fenced = spool.header.movable and self._dismissed
                 self.at_work = True

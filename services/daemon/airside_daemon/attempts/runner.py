@@ -14,11 +14,10 @@ from airside_daemon.attempts.conversation import Conversation, Parked, TurnFaile
 from airside_daemon.attempts.ending import failed, finish, save_work
 from airside_daemon.attempts.prompts import PromptFeed
 from airside_daemon.attempts.skills import fetch_skills
-from airside_daemon.attempts.transcript import Transcript
+from airside_daemon.attempts.transcript import Transcript, masker_for
 from airside_daemon.attempts.workplace import Workplace
 from airside_daemon.backends.interface import BOARD_SERVER
 from airside_daemon.link import Link
-from airside_daemon.masking import Masker
 from airside_daemon.runtimes import Discovery
 from airside_daemon.sandbox import Sandbox
 from airside_daemon.server import Machine
@@ -53,11 +52,12 @@ class Runner:
         self._brief = brief
         self._token = token
         self._header = spool.header
-        self._transcript = Transcript(spool, _masker(brief, token, equipment.machine.token))
+        self._transcript = Transcript(spool, masker_for(brief.agent, token, equipment.machine.token))
         self._feed = PromptFeed(equipment.link, spool.header.attempt, self._transcript, self._settings.request_seconds)
         self._cut_short: asyncio.Future[Finished] = asyncio.get_running_loop().create_future()
         self._fenced = False
-        self._owns_worktree = False
+        self._noting: asyncio.Task[None] | None = None
+        """Set once the attempt has touched the session's folder."""
         self._workplace: Workplace | None = None
         self._conversation: Conversation | None = None
 
@@ -81,7 +81,8 @@ class Runner:
             ending = await self._work_until_stopped(held)
             try:
                 await self._end_processes()
-                if self._owns_worktree:
+                if self._noting:
+                    await self._noting
                     ending = await self._save_work(ending)
             except Exception as error:
                 ending = _ending_after(error)
@@ -125,7 +126,7 @@ class Runner:
         installed = await equipment.discovery.find(brief.agent.runtime)
         await equipment.sandbox.check()
         skills = await fetch_skills(equipment.machine.server, self._token, brief.skills)
-        self._owns_worktree = True
+        self._noting = asyncio.create_task(asyncio.to_thread(sessions.keep_last_run, brief, self._settings))
         worktrees = await prepare(brief)
         self._transcript.add(Prepared(worktree=str(worktrees.cwd)))
         for note in worktrees.notes:
@@ -179,15 +180,6 @@ class Runner:
             latest = self._brief.model_copy(update={"resume_id": self._conversation.resume_id, "repos": repos})
             await asyncio.to_thread(sessions.keep_last_run, latest, self._settings)
         return ending
-
-
-def _masker(brief: Brief, *tokens: str) -> Masker:
-    masker = Masker(tokens)
-    masker.add_env(brief.agent.env)
-    for server in brief.agent.mcp_servers.values():
-        masker.add_env(server.env)
-        masker.add_env({name: value.rpartition(" ")[2] for name, value in server.headers.items()})
-    return masker
 
 
 def _ending_after(error: Exception) -> Finished:
