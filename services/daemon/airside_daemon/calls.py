@@ -7,8 +7,10 @@ import structlog
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
+from airside_daemon import landings
 from airside_daemon.connection import Connection
 from airside_protocol.failures import AttemptFailed
+from airside_protocol.landings import MarkMerged, Merge, Publish
 from airside_protocol.problems import Problem
 from airside_protocol.wire import REFUSAL_HEADER, Message, Refusal
 
@@ -21,7 +23,11 @@ class Call(NamedTuple):
     """A `Problem` or an `AttemptFailed` that it raises becomes a refusal."""
 
 
-CALLS: dict[str, Call] = {}
+CALLS: dict[str, Call] = {
+    "merge": Call(Merge, landings.merge),
+    "publish": Call(Publish, landings.publish),
+    "mark_merged": Call(MarkMerged, landings.mark_merged),
+}
 """By the last part of the subject. A handler that touches a worktree holds `sessions.locked` meanwhile."""
 
 
