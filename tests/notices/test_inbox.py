@@ -85,8 +85,12 @@ def test_a_notice_event_reaches_only_the_members_that_it_names(workspace):
 
 def test_the_assignee_hears_once_of_each_question_and_end(workspace, start_daemon):
     owner, ann = workspace.client, add_member(workspace, "Ann")
-    machine = start_daemon(owner)
     owner.agents.create({"name": "bot", "runtime": "scripted"})
+    early = ann.issues.create({"title": "Before any machine", "to": "bot", "when_online": True})
+    settle(workspace.stack)
+    machine = start_daemon(owner)
+    assert wait_for(lambda: owner.all("inbox"))[0]["issue"] == early["key"]
+    ann.delete(f"issues/{early['key']}")
 
     def delegate(client, *steps):
         key = client.issues.create({"title": "Work", "body": script(*steps), "to": "bot"})["key"]

@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
+from typing import cast
 
 from airside_chassis.duties import Duty
 from airside_chassis.service import Service
@@ -49,7 +50,8 @@ class Attendance:
         for workspace_id, actor_id in here:
             commands.zadd(f"presence:{workspace_id}", {f"{actor_id} {self._replica}": now + _LASTS_SECONDS})
         for key in {f"presence:{workspace_id}" for workspace_id, _ in here}:
-            commands.zremrangebyscore(key, 0, now).expire(key, _LASTS_SECONDS)
+            commands.zremrangebyscore(key, 0, now)
+            commands.expire(key, _LASTS_SECONDS)
         self._told = here
         with contextlib.suppress(RedisError):
             await commands.execute()
@@ -60,7 +62,8 @@ class Attendance:
 
         online = {actor_id for workspace_id, actor_id in self._feeds if workspace_id == caller.workspace_id}
         with contextlib.suppress(RedisError):
-            entries = await self._service.redis.zrangebyscore(f"presence:{caller.workspace_id}", time.time(), "+inf")
+            key = f"presence:{caller.workspace_id}"
+            entries = cast(list[bytes], await self._service.redis.zrangebyscore(key, time.time(), "+inf"))
             places = (entry.decode().split() for entry in entries)
             online |= {actor_id for actor_id, replica in places if replica != self._replica}
         return await presence.show(caller, list(online))

@@ -93,15 +93,18 @@ order by e.position, m.id, n.rank
 returning id, member_id, (select workspace_id from members where id = member_id);
 
 -- name: ask_for_approval
--- An owner is asked once for each task. A change to a machine or an agent can affect any task that waits.
+-- An owner is asked once for each task. A change to a machine or an agent can affect any queue,
+-- whose head speaks for all of its tasks.
 with batch as (select * from events where position = any (:positions::bigint[])),
 candidates as (
     select subject_id as id from batch where type like 'task.%'
     union
     select s.task_id from batch e join sessions s on s.id = e.subject_id where e.type = 'session.prompted'
     union
-    select t.id from waiting_tasks t
-    where t.workspace_id = any (array(select workspace_id from batch where type like any ('{machine.%,agent.%}')))
+    select t.id
+    from (select distinct workspace_id from batch where type like any ('{machine.%,agent.%}')) changed,
+         lateral (select * from queue_heads(changed.workspace_id) h where needs_approval(h) offset 0) head
+    join waiting_tasks t using (workspace_id, agent_id, home_id, cleared_by)
 )
 insert into notices (member_id, type, actor_id, issue_id, session_id, task_id, body, created_at)
 select distinct p.owner_id, 'approval', t.agent_id, t.issue_id, t.session_id, t.id,

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import orjson
 from py_vapid import Vapid  # type: ignore[import-untyped]
-from pywebpush import WebPusher
+from pywebpush import WebPusher  # type: ignore[import-untyped]
 
 from airside_notifier.channels import Parcel
 from airside_notifier.channels.posting import post
