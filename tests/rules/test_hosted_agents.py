@@ -1,25 +1,20 @@
 """An OAuth app as a delegate."""
 
-import httpx
 import pytest
 from standardwebhooks import Webhook
 
-from airside_client import Client, Problem
+from airside_client import Problem
 from tests.support.board import Board
+from tests.support.members import app_client
 from tests.support.receiver import Receiver
 from tests.support.stack import wait_for
-
-
-def app_client(stack, name):
-    app = stack.client.post("apps", {"name": name})
-    form = {"grant_type": "client_credentials", "client_id": app["client_id"], "client_secret": app["client_secret"]}
-    return Client(stack.url, httpx.post(f"{stack.url}/api/v1/oauth/token", data=form).json()["access_token"])
 
 
 def test_an_app_hears_by_webhook_and_answers_through_the_sessions_api(new_stack):
     env = {"AIRSIDE_OUTBOUND_ALLOW": "127.0.0.1", "AIRSIDE_CLOCKS__HOSTED_SILENCE": 8}
     stack = new_stack(env=env, args=["--no-daemon"])
-    board, app, stranger = Board(stack), app_client(stack, "Cloud"), app_client(stack, "Other")
+    board = Board(stack)
+    app, stranger = (app_client(stack.client, stack.client.post("apps", {"name": name})) for name in ("Cloud", "Other"))
     with Receiver() as receiver:
         agent = stack.json("agent", "host", "cloud", "--app", "cloud", "--url", f"{receiver.url}/hook")
         ignored = board.issue(title="Never answered", to="cloud")

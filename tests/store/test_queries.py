@@ -16,7 +16,7 @@ def test_every_query_is_called_and_every_call_has_its_query():
             source = inspect.getsource(module)
             defined = {name for name in module.sql.available_queries if not name.endswith("_cursor")}
             called = set(re.findall(r"(?<![\w.])sql\.(\w+)", source))
-            unused = {name for name in defined - called if f'"{name}"' not in source}
+            unused = set() if "getattr(sql" in source else defined - called
             if missing_or_unused := (called - defined) | unused:
                 mismatches[found.name] = missing_or_unused
     assert mismatches == {}

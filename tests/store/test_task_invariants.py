@@ -16,7 +16,7 @@ from airside_protocol.briefs import Claim
 from airside_protocol.leases import Heartbeat, Hello, Order, Runtime
 from airside_protocol.problems import Problem
 from airside_protocol.wire import AttemptId
-from airside_store.accounts import tokens, workspaces
+from airside_store.accounts import bearers, tokens, workspaces
 from airside_store.agents import roster
 from airside_store.clocks import Clocks
 from airside_store.comments import posting
@@ -110,7 +110,7 @@ class Fleet(RuleBasedStateMachine):
         slug = uuid.uuid4().hex
         async with self.db.system("").write() as tx:
             await workspaces.create(tx, self.world.user_id, {"slug": slug})
-        self.member = await tokens.caller_of(self.db, self.world.token, slug)
+        self.member = await bearers.caller_of(self.db, self.world.token, slug)
         async with self.member.write() as tx:
             for name in AGENTS:
                 await roster.create(tx, {"name": name, "runtime": "scripted"})

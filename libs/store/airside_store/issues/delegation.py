@@ -40,6 +40,12 @@ async def delegate(tx: Transaction, issue: Row, agent_id: str, *, keep_others: b
         await waking.start_if_ready(tx, issue)
 
 
+async def adopt(tx: Transaction, issue: Row, agent_id: str) -> None:
+    """Make an agent that already has work on the issue its delegate, and start nothing."""
+    await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id)
+    await sql.already_started(tx, id=issue["id"])
+
+
 async def _clear(tx: Transaction, issue: Row, *, keep_assignee: bool) -> None:
     await cancelling.withdraw_issue(tx, issue["id"])
     await _write(tx, issue, issue["assignee_id"] if keep_assignee else None, None)

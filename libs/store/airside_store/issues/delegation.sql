@@ -28,3 +28,6 @@ on conflict (issue_id, agent_id) do update set predecessor_id = nullif(excluded.
 update tasks set carries = case when issue_id = :id then carries else carries || :id::uuid end
 where id = :task_id
 returning *, issue_id is not distinct from :id as is_delegate;
+
+-- name: already_started!
+update issues set awaiting_start = false where id = :id;

@@ -11,7 +11,7 @@ from airside_api import callers
 from airside_api.routing import WORKSPACE
 from airside_chassis.service import Service
 from airside_protocol.briefs import BOARD_TOOLS_PATH, TASK_TOKEN_PREFIX
-from airside_store.accounts import tokens, workspaces
+from airside_store.accounts import bearers, workspaces
 from airside_store.sessions import records
 
 router = APIRouter(include_in_schema=False)
@@ -55,7 +55,8 @@ class _HandOver(Response):
 @router.post(BOARD_TOOLS_PATH)
 async def call_board_tools(request: Request, workspace: str = workspaces.FIRST_SLUG) -> Response:
     token, db = callers.token_of(request), callers.service_of(request).db
-    caller = await tokens.caller_of(db, token, None if token.startswith(TASK_TOKEN_PREFIX) else workspace)
+    has_one_workspace = token.startswith((TASK_TOKEN_PREFIX, bearers.APP_TOKEN_PREFIX))
+    caller = await bearers.caller_of(db, token, None if has_one_workspace else workspace)
     module = await request.app.state.tools.loaded()
     base = WORKSPACE.format(slug=await records.slug_of(caller))
     return _HandOver(module, module.connect(request.app, base, token, caller.task_id))
