@@ -37,13 +37,12 @@ def test_an_admin_manages_members_and_apps(workspace):
 def test_the_operator_resets_anyones_password(stack, workspace, terminal):
     email = new_email()
     add_member(workspace, "Mo", email=email)
-    link = stack.json("setup", "--reset", email, env=stack.server_env)["url"]
+    link = stack.json("setup", "--reset", email)["url"]
     assert terminal.json("login", link, input=f"{PASSWORD}\n")["has_password"]
 
 
 def test_bash_completes_commands(terminal):
     script = terminal.cli("completion", "bash").stdout
-    [function] = re.findall(r"^complete .*-F (\S+)", script, re.MULTILINE)
-    tab = f'COMP_WORDS=(airside member inv); COMP_CWORD=2; {function}; echo "${{COMPREPLY[@]}}"'
+    tab = 'complete -p airside >&2 && COMP_WORDS=(airside member inv) COMP_CWORD=2 && _airside; echo "${COMPREPLY[@]}"'
     done = subprocess.run(["bash"], input=f"{script}\n{tab}", capture_output=True, text=True, env=terminal.env)
     assert sorted(done.stdout.split()) == ["invitations", "invite"]

@@ -2,17 +2,14 @@
 
 import os
 import signal
-import subprocess
-import sys
 import uuid
 
 import httpx
-import psutil
 import pytest
 import redis
 
-from airside_cli.stack.ports import free_port
 from airside_client import Client
+from tests.support import oidc_provider
 from tests.support.members import add_member, new_email, refusal, secret_of
 from tests.support.stack import wait_for
 
@@ -20,17 +17,13 @@ PASSWORD = "correct horse battery"
 
 
 @pytest.fixture(scope="module")
-def provider():
-    port = free_port()
-    command = [sys.executable, "-m", "oidc_provider_mock", "--port", str(port), "--require-nonce", "true"]
-    with subprocess.Popen(command, env={"AUTHLIB_INSECURE_TRANSPORT": "1", "PATH": os.defpath}) as process:
-        yield f"http://127.0.0.1:{port}", process
-        process.kill()
+def issuer():
+    with oidc_provider.running() as url:
+        yield url
 
 
 @pytest.fixture(scope="module")
-def server(new_module_stack, provider):
-    issuer, process = provider
+def server(new_module_stack, issuer):
     settings = {
         "AIRSIDE_OIDC_ISSUER": issuer,
         "AIRSIDE_OIDC_CLIENT_ID": "airside",
@@ -41,7 +34,7 @@ def server(new_module_stack, provider):
         "AIRSIDE_LOG_LEVEL": "debug",
     }
     stack = new_module_stack(env=settings, args=["--no-daemon"])
-    wait_for(lambda: any(c.status == "LISTEN" for c in psutil.Process(process.pid).net_connections()))
+    wait_for(lambda: oidc_provider.answers(issuer))
     return stack
 
 
@@ -51,10 +44,10 @@ def new_browser(server):
 
 
 @pytest.fixture
-def person(provider):
+def person(issuer):
     def at_provider(email, verified=True):
         subject, claims = uuid.uuid4().hex, {"name": "Sam Lee", "email": email, "email_verified": verified}
-        httpx.put(f"{provider[0]}/users/{subject}", json=claims, timeout=60).raise_for_status()
+        httpx.put(f"{issuer}/users/{subject}", json=claims, timeout=60).raise_for_status()
         return subject
 
     return at_provider

@@ -1,5 +1,6 @@
 """Invitations, roles, removal, workspaces and the audit log."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -18,9 +19,10 @@ def open_feed(client):
 
 def read_until_closed(socket):
     """Well within the minute after which a socket is checked anyway."""
+    deadline = time.monotonic() + 45
     with pytest.raises(ConnectionClosed):
-        for _ in range(30):
-            socket.recv(timeout=30)
+        while True:
+            socket.recv(timeout=max(0, deadline - time.monotonic()))
 
 
 def test_an_invitation_lets_one_person_in_with_its_role(workspace):

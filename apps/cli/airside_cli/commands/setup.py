@@ -10,7 +10,7 @@ from airside_protocol.problems import NotFound
 def command(*, name: str | None = None, reset: str | None = None, json: Json = False) -> None:
     """Create the first owner and workspace if they are missing, and print a token for that owner.
 
-    It needs the server's own settings, so it is also the way back in for someone who is locked out.
+    It needs the server's own settings, or the home of `airside up`. So it is also the way back in when locked out.
 
     Args:
         name: The owner's name. By default, the name of this account.
@@ -19,6 +19,10 @@ def command(*, name: str | None = None, reset: str | None = None, json: Json = F
     import asyncio
     import os
 
+    if "AIRSIDE_DATABASE_URL" not in os.environ:
+        from airside_cli.stack.state import Running
+
+        os.environ.update(Running.load().settings)
     secret = asyncio.run(_issue(name or getpass.getuser(), reset))
     if reset:
         url = f"{os.environ.get('AIRSIDE_PUBLIC_URL', 'http://127.0.0.1:7420').rstrip('/')}/reset-password#{secret}"

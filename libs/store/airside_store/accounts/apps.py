@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from airside_protocol import subjects
 from airside_protocol.problems import Conflict, NotFound, Problem
-from airside_protocol.resources.apps import AppCreate, AppPatch
+from airside_protocol.resources.apps import AppCreate, AppPatch, AppScope
 from airside_store import queries
 from airside_store.accounts import tokens
 from airside_store.database import Caller, Row, Transaction
@@ -15,6 +15,7 @@ from airside_store.vault import digest, new_token
 sql = queries.load(__file__)
 
 _SECRET_PREFIX = "air_secret_"
+_DEFAULT_SCOPES: list[AppScope] = ["write"]
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
@@ -46,7 +47,7 @@ async def find(caller: Caller, reference: str) -> Row:
 
 async def create(tx: Transaction, fields: AppCreate) -> tuple[str, str | None]:
     """The app's id, and its secret."""
-    uris, scopes = fields.get("redirect_uris", []), tokens.with_implied(fields.get("scopes", ["write"]))
+    uris, scopes = fields.get("redirect_uris", []), tokens.with_implied(fields.get("scopes", _DEFAULT_SCOPES))
     _check_redirects(uris)
     secret = None if fields.get("public") else new_token(_SECRET_PREFIX)
     name = fields["name"].strip()

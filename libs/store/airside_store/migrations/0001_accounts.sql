@@ -11,7 +11,7 @@ create table workspaces (
     created_at timestamptz not null default now(),
     -- A workspace's pages are at /<slug>, beside these.
     constraint slug_is_free check (
-        slug not in ('api', 'assets', 'healthz', 'readyz', 'invite', 'oauth', 'reset-password', 'sign-in'))
+        slug not in ('api', 'assets', 'healthz', 'readyz', 'invite', 'new-workspace', 'oauth', 'reset-password', 'sign-in'))
 );
 comment on constraint slug_is_free on workspaces is 'slug_taken: Airside uses that slug itself; choose a different one.';
 comment on constraint workspaces_name_check on workspaces is 'invalid: A name cannot be blank.';
