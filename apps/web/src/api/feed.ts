@@ -8,7 +8,8 @@ const SILENCE_MS = 16_000;
 const OPENING_MS = 5000;
 const LONGEST_PAUSE_MS = 5000;
 
-export const connection = createStore<"opening" | "live" | "offline">("opening");
+/** `refused` is a feed that has never opened, though the server answers other requests. */
+export const connection = createStore<"opening" | "live" | "offline" | "refused">("opening");
 
 type Listener = (event: FeedEvent) => void;
 const listeners = new Set<Listener>();
@@ -40,7 +41,7 @@ export function followFeed({ onReady, onLost }: { onReady: () => void; onLost: (
       clearTimeout(watchdog);
       socket.onmessage = socket.onclose = null;
       socket.close();
-      connection.set("offline");
+      connection.set(cursor ? "offline" : "refused");
       onLost();
       setTimeout(open, Math.min(LONGEST_PAUSE_MS, 400 * 2 ** failures++) * (0.5 + Math.random() / 2));
     }

@@ -24,18 +24,20 @@ export const queries = new QueryClient({
   },
 });
 
-const REFRESH_MS = 150;
+const TICK_MS = 25;
+const LEAST_GAP_MS = 400;
 const stale = new Set<string>();
 
-/** One request at a time for each query, so that a storm of events neither floods the server nor starves the query. */
+/** One request at a time for each query, with a gap between, so that a storm of events cannot flood the server. */
 function refreshStale() {
   for (const hash of stale) {
     const query = queries.getQueryCache().get(hash);
-    if (query?.state.fetchStatus === "fetching") continue;
+    if (query && (query.state.fetchStatus === "fetching" || Date.now() - query.state.dataUpdatedAt < LEAST_GAP_MS))
+      continue;
     stale.delete(hash);
     if (query) queries.invalidateQueries({ queryKey: query.queryKey, exact: true });
   }
-  if (stale.size) setTimeout(refreshStale, REFRESH_MS);
+  if (stale.size) setTimeout(refreshStale, TICK_MS);
 }
 
 onEvent((event) => {
@@ -44,7 +46,7 @@ onEvent((event) => {
     const concerned = meta?.refreshOn?.some((type) => `${event.type}.`.startsWith(`${type}.`));
     if (concerned && (!meta?.issue || meta.issue === event.issue_key)) stale.add(queryHash);
   }
-  if (idle && stale.size) setTimeout(refreshStale, REFRESH_MS);
+  if (idle && stale.size) setTimeout(refreshStale, TICK_MS);
 });
 
 export const refresh = (...queryKey: unknown[]) => queries.invalidateQueries({ queryKey });

@@ -41,13 +41,17 @@ export function NotFound() {
 }
 
 function Offline() {
-  const offline = connection.useValue() === "offline";
+  const notices: Partial<Record<ReturnType<typeof connection.get>, string>> = {
+    offline: t("Offline. Reconnecting…"),
+    refused: t("Live updates cannot connect. A proxy in front of Airside must pass WebSockets and the Host header."),
+  };
+  const offline = notices[connection.useValue()];
   return (
     <div role="status">
       {offline && (
         <p className="flex items-center justify-center gap-2 border-b bg-warn-wash px-3 py-1.5 text-xs font-medium text-warn">
           <WifiOff />
-          {t("Offline. Reconnecting…")}
+          {offline}
         </p>
       )}
     </div>

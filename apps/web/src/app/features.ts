@@ -1,5 +1,5 @@
 import { type ComponentType, createElement, Suspense } from "react";
-import type { Issue, Session } from "~/api/resources";
+import type { Issue, Resource, Session } from "~/api/resources";
 
 type Icon = ComponentType<{ className?: string }>;
 
@@ -47,6 +47,8 @@ export interface Feature {
   issuePanels?: ComponentType<{ issue: Issue }>[];
   /** In a session, above its activities. */
   sessionPanels?: ComponentType<{ session: Session }>[];
+  /** On a card of Needs you, under what it says. */
+  needPanels?: ComponentType<{ need: Resource["Need"] }>[];
   /** Mounted on every page of the shell: for dialogs, `useCommands` and `useFeed`. */
   residents?: ComponentType[];
 }

@@ -3,7 +3,7 @@ import { type ReactNode, Suspense } from "react";
 import { Route, Router, Switch } from "wouter";
 import { ApiError, server, workspaceSlug } from "~/api/client";
 import { useStatuses } from "~/api/directory";
-import { followFeed } from "~/api/feed";
+import { connection, followFeed } from "~/api/feed";
 import { queries } from "~/api/queries";
 import { setViewer, signOut } from "~/api/viewer";
 import { Button } from "~/ui/Button";
@@ -16,7 +16,7 @@ const alone = (content: ReactNode) => <main className="flex h-full">{content}</m
 
 function leaveIfSignedOut(error: unknown) {
   if (!(error instanceof ApiError && error.status === 401)) return false;
-  const here = location.pathname + location.search + location.hash;
+  const here = location.pathname + location.search;
   location.replace(here === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next: here })}`);
   return true;
 }
@@ -24,16 +24,15 @@ function leaveIfSignedOut(error: unknown) {
 /** Resolves once the feed is open, so that no change falls between a first load and the first event. */
 function openFeed() {
   return new Promise<void>((resolve) => {
-    let state: "opening" | "followed" | "missed" = "opening";
+    let missedTheStart = false;
     followFeed({
       onReady() {
-        if (state === "missed") location.reload();
-        state = "followed";
+        if (missedTheStart) location.reload();
         queries.refetchQueries({ predicate: (query) => query.state.status === "error", type: "active" });
         resolve();
       },
       onLost() {
-        if (state === "opening") state = "missed";
+        missedTheStart ||= connection.get() === "refused";
         server
           .get("/me")
           .then(

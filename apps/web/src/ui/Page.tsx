@@ -35,7 +35,7 @@ export function Page({ title, lead, tabs, actions, layout = "column", children }
       ) : (
         <Scroller>
           <div
-            className={clsx("mx-auto flex flex-col gap-8 p-4 md:p-8", layout === "wide" ? "max-w-6xl" : "max-w-3xl")}
+            className={clsx("mx-auto flex flex-col gap-8 p-4 md:p-8", layout === "wide" ? "max-w-6xl" : "max-w-208")}
           >
             {children}
           </div>

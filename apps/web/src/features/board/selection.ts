@@ -105,7 +105,12 @@ export function useSelection(
     run,
   });
   useCommands([
-    ...issueCommands(inView),
+    ...issueCommands(inView).map((command) => ({
+      ...command,
+      get hidden() {
+        return !inView().length;
+      },
+    })),
     key(t("Next issue"), ["j", "arrowdown"], () => step(0, 1)),
     key(t("Previous issue"), ["k", "arrowup"], () => step(0, -1)),
     key(t("Next column"), ["arrowright"], () => step(1, 0)),

@@ -29,6 +29,7 @@ const BLANK: Fields = {
   repos: [],
   due_date: null,
   parent: null,
+  base_branch: null,
 };
 const NO_TEXT = { title: "", body: "" };
 

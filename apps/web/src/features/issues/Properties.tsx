@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Box, Calendar, FolderGit2, Tag } from "lucide-react";
+import { Box, Calendar, FolderGit2, GitBranch, Tag } from "lucide-react";
 import type { ReactNode } from "react";
 import { useRepos } from "~/api/directory";
 import { t } from "~/app/i18n";
@@ -69,6 +69,7 @@ export function Properties({ fields, subject }: { fields: Fields; subject: Subje
       )}
       {button("project", t("Project"), <Box />, project?.name)}
       {button("due", t("Due date"), <Calendar />, due_date && formatDay(due_date))}
+      {fields.base_branch && button("base", t("Base branch"), <GitBranch />, fields.base_branch)}
       {repos.length > 1 && button("repos", t("Repository"), <FolderGit2 />, fields.repos.join(", "))}
     </div>
   );

@@ -1,4 +1,4 @@
-import { Calendar, CalendarX, FolderGit2, Plus, UserRoundX, X } from "lucide-react";
+import { Calendar, CalendarX, FolderGit2, GitBranch, Plus, UserRoundX, X } from "lucide-react";
 import { api } from "~/api/client";
 import { useAssignables, useLabels, useRepos } from "~/api/directory";
 import { refresh } from "~/api/queries";
@@ -16,7 +16,17 @@ import { type Change, editIssues, issues } from "./replica";
 
 export type Fields = Pick<
   Issue,
-  "status" | "category" | "priority" | "assignee" | "delegate" | "labels" | "project" | "repos" | "due_date" | "parent"
+  | "status"
+  | "category"
+  | "priority"
+  | "assignee"
+  | "delegate"
+  | "labels"
+  | "project"
+  | "repos"
+  | "due_date"
+  | "parent"
+  | "base_branch"
 >;
 
 /** What a picker edits: saved issues, or the draft of a new one. */
@@ -146,6 +156,16 @@ function dueChoices(subject: Subject, query: string): Choice[] {
   ];
 }
 
+function baseChoices(subject: Subject, query: string): Choice[] {
+  const base = (label: string, base_branch: string | null) => ({
+    id: label,
+    label,
+    icon: <GitBranch />,
+    run: () => subject.edit(() => ({ base_branch })),
+  });
+  return [query ? base(query, query) : base(t("The repository's default"), null)];
+}
+
 function useParentChoices(subject: Subject, query: string): Choice[] {
   const found = useIssueChoices(query, ({ key }) => subject.edit(() => ({ parent: key })));
   const remove = { id: "none", label: t("No parent"), icon: <X />, run: () => subject.edit(() => ({ parent: null })) };
@@ -176,6 +196,7 @@ export function choosersFor(subject: Subject) {
     }),
     due: chooser(t("Set due date, or type YYYY-MM-DD"), dueChoices),
     repos: chooser(t("Choose repositories"), useRepoChoices),
+    base: chooser(t("Type the base branch"), baseChoices),
     parent: chooser(t("Set parent issue"), useParentChoices),
   };
 }

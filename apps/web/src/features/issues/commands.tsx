@@ -6,6 +6,7 @@ import {
   Copy,
   CornerLeftUp,
   FolderGit2,
+  GitBranch,
   Link,
   SignalHigh,
   Sparkles,
@@ -62,6 +63,7 @@ export function issueCommands(targets: () => string[], anchor?: Anchor): Command
     { group, label: t("Move to project"), icon: <Box />, keys: ["shift+p"], run: pick("project") },
     { group, label: t("Set due date"), icon: <Calendar />, keys: ["shift+d"], run: pick("due") },
     { group, label: t("Choose repositories"), icon: <FolderGit2 />, run: pick("repos") },
+    { group, label: t("Set base branch"), icon: <GitBranch />, run: pick("base") },
     { group, label: t("Set parent issue"), icon: <CornerLeftUp />, run: pick("parent") },
     { group, label: t("Copy key"), icon: <Copy />, keys: ["mod+."], run: copyEach((key) => key) },
     {

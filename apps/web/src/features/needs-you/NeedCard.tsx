@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { api } from "~/api/client";
 import { optimistic } from "~/api/queries";
 import type { Resource, Session } from "~/api/resources";
+import { Contributed, contributions } from "~/app/features";
 import { t } from "~/app/i18n";
 import { postComment } from "~/features/issue/comments";
 import { saveIssue } from "~/features/issues/replica";
@@ -151,13 +152,14 @@ export function NeedCard({ need }: { need: Need }) {
           <h2 className="min-w-0 max-md:order-last max-md:w-full md:flex-1">
             <Link href={href} className="flex scroll-my-32 gap-2 outline-none hover:underline">
               {issue && <span className="shrink-0 text-muted">{issue.key}</span>}
-              <span className="truncate font-medium">{title}</span>
+              <span className="line-clamp-2 font-medium wrap-anywhere">{title}</span>
             </Link>
           </h2>
           {session && <ActorName actor={session.agent} className="text-xs" />}
           <Time at={since} className="ml-auto text-xs whitespace-nowrap text-muted" />
         </header>
         {body}
+        <Contributed parts={contributions("needPanels")} props={{ need }} />
       </div>
       {(reply || buttons) && (
         <footer className="flex items-end justify-end border-t">
