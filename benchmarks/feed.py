@@ -5,20 +5,16 @@ python -m benchmarks.feed [--feeds 1000] [--changes 50] [--notices 100000] [--re
 
 import argparse
 import asyncio
-import json
 import resource
-import statistics
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import psutil
 import uvloop
 
+from benchmarks.measuring import running_stack, show, show_times
 from tests.support.members import add_member
 from tests.support.notices import member_id
-from tests.support.stack import Stack, plain_path
 
 UPGRADE = [
     "Upgrade: websocket",
@@ -59,12 +55,7 @@ class Watcher(asyncio.Protocol):
             self.arrived.set_result(time.perf_counter())
 
 
-def summary(seconds):
-    cuts = statistics.quantiles(seconds, n=20, method="inclusive")
-    return {"median_ms": round(cuts[9] * 1000, 1), "p95_ms": round(cuts[18] * 1000, 1)}
-
-
-async def fan_out(stack, members, extra_headers, feeds, changes):
+async def fan_out(name, stack, members, extra_headers, feeds, changes):
     """From just before the request is sent until the last feed has the event."""
     key, watchers = stack.client.issues.create({"title": "Watched", "body": "A description. " * 30})["key"], []
     for number in range(feeds):
@@ -86,7 +77,8 @@ async def fan_out(stack, members, extra_headers, feeds, changes):
     cpu = (sum(server.cpu_times()[:2]) - cpu_before) / changes
     for watcher in watchers:
         watcher.transport.abort()
-    return summary(seconds) | {"server_cpu_ms": round(cpu * 1000, 1)}
+    show_times(f"one change to {feeds:,} feeds, by {name}", seconds)
+    show("  the server's processor time for each change", 1000 * cpu, "ms")
 
 
 def timed(call, requests):
@@ -95,25 +87,25 @@ def timed(call, requests):
         started = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - started)
-    return summary(seconds)
+    return seconds
 
 
 def inbox(stack, notices, requests):
     """Measured with a tenth of the notices too, to show how it grows."""
-    reader, results, filled = add_member(stack.client, "Reader"), {}, 0
+    reader, filled = add_member(stack.client, "Reader"), 0
     for number in range(200):
         issue = stack.client.issues.create({"title": f"Issue {number}"})
         stack.client.issues.comment(issue["key"], "A comment of an ordinary length. " * 10)
     for size in (notices // 10, notices):
         stack.sql(FILL, member_id(reader), size - filled)
         filled = size
-        results[f"{size} notices"] = {
-            "first page": timed(partial(reader.get, "inbox"), requests),
-            "oldest page": timed(partial(reader.get, "inbox", cursor=100), requests),
-            "unread page": timed(partial(reader.get, "inbox", unread=True), requests),
-            "unread count": timed(partial(reader.get, "inbox/count"), requests),
-        }
-    return results
+        for name, call in {
+            "first page": partial(reader.get, "inbox"),
+            "oldest page": partial(reader.get, "inbox", cursor=100),
+            "unread page": partial(reader.get, "inbox", unread=True),
+            "unread count": partial(reader.get, "inbox/count"),
+        }.items():
+            show_times(f"inbox of {size:,}: {name}", timed(call, requests))
 
 
 def main():
@@ -123,20 +115,11 @@ def main():
     options = parser.parse_args()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2 * options.feeds + 1024), hard))
-    with tempfile.TemporaryDirectory() as folder:
-        stack = Stack(Path(folder), plain_path(Path(folder) / "bin"), args=["--no-daemon"]).up()
-        try:
-            members = [stack.client, *(add_member(stack.client, f"Member {number}") for number in range(9))]
-            results = {
-                f"{options.feeds} feeds by {name}": uvloop.run(
-                    fan_out(stack, members, headers, options.feeds, options.changes)
-                )
-                for name, headers in {"server-sent events": [], "WebSocket": UPGRADE}.items()
-            }
-            results |= inbox(stack, options.notices, options.requests)
-        finally:
-            stack.down()
-    print(json.dumps(results, indent=2))
+    with running_stack(args=["--no-daemon"]) as stack:
+        members = [stack.client, *(add_member(stack.client, f"Member {number}") for number in range(9))]
+        for name, headers in {"server-sent events": [], "WebSocket": UPGRADE}.items():
+            uvloop.run(fan_out(name, stack, members, headers, options.feeds, options.changes))
+        inbox(stack, options.notices, options.requests)
 
 
 if __name__ == "__main__":
