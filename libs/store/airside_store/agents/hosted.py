@@ -39,8 +39,7 @@ async def forward(tx: Transaction, events: list[Row]) -> None:
             stop = {"session_id": task["session_id"], "task_id": task["id"]}
             await deliveries.queue(system, endpoint_id, "session.stopped", stop)
         elif task["live"] and (pending := await prompts.for_task(system, task, None, with_delivered=False)):
-            brief = await briefs.write(system, task, None, task["attempt"])
-            brief.prompts = pending
+            brief = (await briefs.write(system, task, None, task["attempt"])).model_copy(update={"prompts": pending})
             kind = "session.created" if await sql.is_new(system, session_id=task["session_id"]) else "session.prompted"
             await deliveries.queue(system, endpoint_id, kind, brief.model_dump(mode="json", include=_SENT))
             await reports.mark_delivered(system, task, [prompt.id for prompt in pending])

@@ -20,7 +20,7 @@ async def cancel(tx: Transaction, task: Row, outcome: Literal["stopped", "withdr
     if task["status"] != "queued":
         queue.order(tx, "stop", place)
     activities.announce(tx, task, "task.cancelled", outcome=outcome)
-    tx.dispatch()
+    queue.vacate(tx, task)
 
 
 async def stop_session(tx: Transaction, session_id: str) -> None:

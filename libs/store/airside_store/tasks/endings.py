@@ -55,7 +55,7 @@ async def lose(tx: Transaction, lost: AttemptId) -> None:
 
 async def _end_attempt(tx: Transaction, task: Row, attempt: int) -> Row:
     ended: Row = await sql.end_attempt(tx, id=task["id"], attempt=attempt)
-    tx.dispatch()
+    queue.vacate(tx, task)
     return ended
 
 
@@ -107,7 +107,7 @@ async def give_up(tx: Transaction, task: Row, failure: dict[str, str], fallback_
     else:
         await progress.task_failed(tx, task)
     activities.announce(tx, task, "task.failed", code=failure["code"], final=fallback_id is None)
-    tx.dispatch()
+    queue.vacate(tx, task)
 
 
 async def _fallback(tx: Transaction, task: Row) -> str | None:
@@ -132,4 +132,4 @@ async def _requeue(
     if failure:
         await activities.append(tx, task, [Activity(type="thought", body=f"{failure['message']} Trying again.")])
     activities.announce(tx, task, "task.retrying", code=failure and failure["code"])
-    tx.dispatch()
+    queue.vacate(tx, task)

@@ -33,6 +33,12 @@ def order(tx: Transaction, type: Literal["stop", "prompted"], place: Row) -> Non
         tx.after_commit(subjects.orders(place["machine_id"], place["lease_id"]), message.model_dump_json().encode())
 
 
+def vacate(tx: Transaction, task: Row) -> None:
+    """The attempt at work has ended: its slot is free, and the sockets that its token opened must close."""
+    tx.dispatch()
+    tx.after_commit(subjects.REVOKED, task["agent_id"].encode())
+
+
 async def enqueue(tx: Transaction, session_id: str, priority: str | None = None) -> Row | None:
     """Start a task for the pending prompts of a locked session that has no live one. None if there are none."""
     waiting = await sql.latest_pending(tx, session_id=session_id)
