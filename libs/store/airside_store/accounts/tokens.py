@@ -10,7 +10,6 @@ from airside_protocol.resources.accounts import TokenCreate
 from airside_protocol.states import Scope
 from airside_store import queries
 from airside_store.accounts import users
-from airside_store.accounts.bearers import caller_of as caller_of
 from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.paging import Window, id_range
 from airside_store.vault import digest, new_token
