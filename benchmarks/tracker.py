@@ -10,11 +10,8 @@ import csv
 import io
 import itertools
 import random
-import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -22,8 +19,9 @@ import asyncpg
 import uvloop
 
 from airside_client import Client
+from benchmarks.measuring import percentile, running_stack
 from tests.support.members import add_member
-from tests.support.stack import Stack, plain_path, wait_for
+from tests.support.stack import Stack, wait_for
 
 STATUSES = {"backlog": 15, "todo": 10, "in_progress": 4, "in_review": 3, "blocked": 1, "done": 60, "cancelled": 7}
 PRIORITIES = {"urgent": 2, "high": 15, "medium": 30, "low": 20, "none": 33}
@@ -134,7 +132,7 @@ async def p95s(client: Client, count: int, requests: int) -> dict[str, float]:
                 for path in paths(chance):
                     await (await session.get(path)).read()
                 samples.append(1000 * (time.perf_counter() - began))
-            figures[name] = statistics.quantiles(samples[10:], n=20)[-1]
+            figures[name] = percentile(samples[10:], 0.95)
     return figures
 
 
@@ -177,12 +175,8 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=100)
     options = parser.parse_args()
     sizes = (options.issues // 10, options.issues)
-    with tempfile.TemporaryDirectory() as scratch:
-        stack = Stack(Path(scratch), plain_path(Path(scratch, "bin")), args=["--no-daemon"]).up()
-        try:
-            small, large = (measure(stack, size, options.requests) for size in sizes)
-        finally:
-            stack.down()
+    with running_stack(args=["--no-daemon"]) as stack:
+        small, large = (measure(stack, size, options.requests) for size in sizes)
     print(f"{'issues':46}{sizes[0]:>10,}{sizes[1]:>10,}{'ratio':>8}")
     for name in small:
         print(f"{name:46}{small[name]:10.1f}{large[name]:10.1f}{large[name] / small[name]:8.1f}")

@@ -141,3 +141,13 @@ def test_exports_span_pages_and_keep_formulas_as_text(client):
     assert [row["Comment"] for row in table("comments")] == [f"'=cmd({n})" for n in [*range(1, 205), 0]]
     last = client.send("GET", "exports/comments", format="jsonl").data.splitlines()[-1]
     assert json.loads(last) == client.issues.comments("AIR-400")[0]
+
+
+def test_others_work_on_during_an_import_and_a_cut_one_runs_again(stack, client, create):
+    job = preview(client, "Title\n" + "".join(f"Row {number}\n" for number in range(4001)))
+    client.post(f"imports/{job['id']}/start")
+    assert create("Meanwhile")
+    cut = "select pg_terminate_backend(pid) from pg_stat_activity where query like 'insert into issues%import_key%'"
+    wait_for(lambda: stack.sql(cut) or client.get(f"imports/{job['id']}")["state"] == "completed")
+    assert finish(client, job)["created"] == 4001
+    assert client.get("issue-counts") == {"todo": 4002}

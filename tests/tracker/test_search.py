@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from tests.support.stack import wait_for
+
 TEXTS = {
     "english": "The scheduler keeps retrying failed deliveries",
     "chinese": "用户登录失败时页面空白，请检查OAuth回调",
@@ -72,3 +74,13 @@ def test_texts_at_the_size_limit_are_indexed(client, create):
     key = create(body="lorem ipsum dolor " * 58_000 + "needle")
     client.issues.comment(key, "登录" + "".join(chr(chance.randrange(0x4E00, 0x9FFF)) for _ in range(340_000)))
     assert found(client, "needle") == found(client, "登录") == [key]
+
+
+def test_matches_come_newest_first_across_every_span_of_the_index(client):
+    numbers = [1, 2, 511, 512, 1023, 1024, 1500, 1535, 1536, 1600]
+    rows = "".join(f"{'walrus' if number in numbers else 'other'} {number}\n" for number in range(1, 1601))
+    path = "imports/" + client.post("imports", f"Title\n{rows}".encode())["id"]
+    client.post(f"{path}/start")
+    wait_for(lambda: client.get(path)["state"] == "completed")
+    for limit in (1, 3, 50):
+        assert found(client, "walrus", limit=limit) == [f"AIR-{number}" for number in reversed(numbers)]

@@ -17,7 +17,7 @@ from airside_store.imports.tables import Table, Unreadable, squeeze
 MOST_ROWS = 200_000
 _MOST_NAMES = {"status": 100, "labels": 5000, "project": 1000, "assignee": 5000}
 _LISTS = ("labels", "blocked_by")
-_ITEM = re.compile(r'\s*(?:"((?:[^"]|"")+)"|([^,;，；\n]+))')
+_ITEM = re.compile(r'"((?:[^"]|"")++)"|([^\s,;，；][^,;，；\n]*)')
 _CONTROLS = re.compile(r"[\x00-\x20\x7f\xa0]+")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PRIORITIES = {

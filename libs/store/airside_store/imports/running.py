@@ -13,6 +13,8 @@ from airside_store.paging import as_id
 
 sql = queries.load(__file__)
 
+_MANY = 5000
+
 STARTED = "import-started"
 """The subject that says that an import is waiting to be run."""
 
@@ -60,6 +62,8 @@ async def _run(tx: Transaction, job: Row) -> None:
         for number in batches if job["contents"]["has_blockers"] else ():
             await sql.add_blockers(tx, id=job["id"], number=number, after=before)
         await sql.subscribe_assignees(tx, after=before, last=before + total)
+    if total >= _MANY:
+        await sql.analyze(tx)
     await sql.complete(tx, id=job["id"], created=total)
     tx.emit("import.finished", job["id"], created=total)
 

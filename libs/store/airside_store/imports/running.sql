@@ -16,7 +16,7 @@ select true from pg_advisory_xact_lock(hashtext('import'), hashtext(:workspace_i
 select state = 'running' from imports where id = :id;
 
 -- name: bottom$
-select coalesce(max(position), 0) + 1 from issues where workspace_id = :workspace_id;
+select coalesce(max(position), 0) + 1 from issues where workspace_id = :workspace_id and number > 0;
 
 -- name: reserve_numbers$
 update issue_counters set last = last + :count where workspace_id = :workspace_id returning last;
@@ -43,6 +43,10 @@ where (select number > :after from issues where id = issue_id);
 insert into subscriptions (issue_id, actor_id, subscribed, since)
 select id, assignee_id, true, now() from issues
 where workspace_id = :workspace_id and number > :after and number <= :last and assignee_id is not null;
+
+-- name: analyze!
+-- Lists are planned from these statistics, which autovacuum would bring up to date only a minute later.
+analyze (skip_locked) issues, issue_words;
 
 -- name: report!
 update imports set done = :done where id = :id;

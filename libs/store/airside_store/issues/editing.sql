@@ -7,7 +7,8 @@ with counter as (
                         label_ids, project_id, due_date, position, automatic_wakes)
     select :workspace_id, last, (select key_prefix from workspaces where id = :workspace_id) || '-' || last, title, body,
            status, category, priority, :actor_id, base_branch, label_ids, project_id, due_date,
-           coalesce(position, (select min(position) - 1 from issues where workspace_id = :workspace_id), 0),
+           coalesce(position, (select position - 1 from issues where workspace_id = :workspace_id and number > 0
+                               order by position limit 1), 0),
            coalesce((select i.automatic_wakes from tasks t join issues i on i.id = t.issue_id where t.id = :task_id), 0)
     from counter, jsonb_populate_record(null::issues, :columns)
     returning *
@@ -31,7 +32,8 @@ update issues set updated_at = clock_timestamp() where id = :id;
 
 -- name: position_before$
 select (position + coalesce((select max(position) from issues
-                             where workspace_id = i.workspace_id and position < i.position), position - 2)) / 2
+                             where workspace_id = i.workspace_id and number > 0 and position < i.position),
+                            position - 2)) / 2
 from issues i where id = :id;
 
 -- name: lock_all!

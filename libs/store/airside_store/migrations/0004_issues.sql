@@ -99,7 +99,7 @@ create table issues (
     constraint delegate_has_origin check (num_nulls(delegate_id, delegated_by_id, sponsor_id) in (0, 3))
 );
 create index issues_by_parent on issues (parent_id) where parent_id is not null;
-create unique index issue_import_key on issues (workspace_id, import_key) where import_key is not null;
+create unique index issue_import_key on issues (import_key, workspace_id) where import_key is not null;
 comment on constraint issues_title_check on issues is 'invalid: A title is 1 to 500 characters and not blank.';
 comment on constraint issues_body_check on issues is 'too_large: A description is at most 1 MiB.';
 comment on constraint issues_base_branch_check on issues is 'invalid: The base branch is not a valid git branch name.';

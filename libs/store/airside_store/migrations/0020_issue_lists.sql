@@ -12,18 +12,19 @@ return case ordering
     else -i.number end;
 
 -- These spell the ranks out, since an index on the whole row would be rewritten by every update.
-create index issues_by_column on issues (workspace_id, status, position, (-number));
-create index issues_by_position on issues (workspace_id, position, (-number));
+-- `number > 0` is always true. It keeps them from other queries, whose plans are fixed while the table is still empty.
+create index issues_by_column on issues (workspace_id, status, position, (-number)) where number > 0;
+create index issues_by_position on issues (workspace_id, position, (-number)) where number > 0;
 create index issues_by_priority on issues
-    (workspace_id, (array_position('{urgent,high,medium,low,none}'::text[], priority)::float8), (-number));
+    (workspace_id, (array_position('{urgent,high,medium,low,none}'::text[], priority)::float8), (-number)) where number > 0;
 create index issues_by_update on issues
-    (workspace_id, (-date_part('epoch', updated_at - timestamptz '1970-01-01Z')), (-number));
+    (workspace_id, (-date_part('epoch', updated_at - timestamptz '1970-01-01Z')), (-number)) where number > 0;
 create index issues_by_due_date on issues
-    (workspace_id, (coalesce(due_date - date '1970-01-01', 1e9)::float8), (-number));
-create index issues_by_age on issues (workspace_id, ((-number)::float8), (-number));
-create index issues_by_assignee on issues (assignee_id, status) where assignee_id is not null;
-create index issues_by_delegate on issues (delegate_id, status) where delegate_id is not null;
-create index issues_by_project on issues (project_id, status) where project_id is not null;
+    (workspace_id, (coalesce(due_date - date '1970-01-01', 1e9)::float8), (-number)) where number > 0;
+create index issues_by_age on issues (workspace_id, ((-number)::float8), (-number)) where number > 0;
+create index issues_by_assignee on issues (assignee_id, status, priority) where assignee_id is not null;
+create index issues_by_delegate on issues (delegate_id, status, priority) where delegate_id is not null;
+create index issues_by_project on issues (project_id, status, priority) where project_id is not null;
 create index issues_by_label on issues using gin (label_ids) with (fastupdate = off) where label_ids <> '{}';
 
 -- A null field lets everything through. A null among the ids stands for "none".
@@ -42,7 +43,7 @@ $$;
 
 create function filtered_issues(workspace uuid, f issue_filter) returns setof issues language sql stable as $$
     select * from issues
-    where workspace_id = workspace and is_among(status, f.status) and is_among(category, f.category)
+    where workspace_id = workspace and number > 0 and is_among(status, f.status) and is_among(category, f.category)
       and is_among(priority, f.priority) and is_among(assignee_id, f.assignee) and is_among(delegate_id, f.delegate)
       and is_among(project_id, f.project) and is_among(parent_id, f.parent)
       and (f.label is null or (label_ids <> '{}' and label_ids && array_remove(f.label, null))

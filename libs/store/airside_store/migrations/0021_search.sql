@@ -113,10 +113,11 @@ create index issue_texts on issue_words using gin (text) with (gin_pending_list_
 create index comment_texts on comments using gin ((search_words(body) || place_words(workspace_id, seq)))
 with (gin_pending_list_limit = 128);
 
+-- The branches have the same types, or PostgreSQL would work out `words` again for each comment that matches.
 create view searchable as
 select 'title' as source, issue_id, null::uuid as comment_id, number::bigint as seq, title as words from issue_words
 union all
-select 'text', issue_id, null, number, text from issue_words
+select 'text', issue_id, null::uuid, number::bigint, text from issue_words
 union all
 select 'comment', issue_id, id, seq, search_words(body) || place_words(workspace_id, seq) from comments;
 
@@ -155,9 +156,10 @@ begin
             end if;
             hits := hits || array(
                 select (issue_id, comment_id)::search_hit from (
-                    select distinct on (issue_id) issue_id, comment_id, seq from searchable
-                    where source = step.source and words @@ narrowed
-                      and issue_id not in (select issue_id from unnest(hits))
+                    select distinct on (issue_id) * from (
+                        select issue_id, comment_id, seq from searchable
+                        where source = step.source and words @@ narrowed offset 0) matches
+                    where issue_id not in (select issue_id from unnest(hits))
                     order by issue_id, seq desc) latest
                 order by seq desc limit most - cardinality(hits));
         end loop;

@@ -36,10 +36,11 @@ create function batch_rows(import uuid, batch int) returns setof import_row lang
 $$;
 
 -- The issue that a row became, or, in a workspace's own export, the one that it came from.
+-- `is true` keeps a plan that is made on an empty table from walking the workspace's index for each row.
 create function imported_as(workspace uuid, wanted uuid) returns uuid language plpgsql stable strict as $$
 begin
-    return coalesce((select id from issues where workspace_id = workspace and import_key = wanted),
-                    (select case when workspace_id = workspace then id end from issues where id = wanted));
+    return coalesce((select id from issues where import_key = wanted and (workspace_id = workspace) is true),
+                    (select id from issues where id = wanted and (workspace_id = workspace) is true));
 end
 $$;
 
