@@ -4,14 +4,10 @@ python -m benchmarks.web [--issues 10000] [--activities 100000] [--runs 10]
 """
 
 import argparse
-import json
 import random
-import statistics
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from tests.support.stack import Stack, plain_path
+from benchmarks.measuring import running_stack, show, show_times
 from tests.web.chromium import chromium, new_context, sign_in
 
 STATUSES = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"]
@@ -79,7 +75,7 @@ def time_edit(page):
     return page.evaluate("edited.then((at) => at - pressedAt)")
 
 
-def scroll(page, area, pixels):
+def scroll(name, page, area, pixels):
     """Turn the wheel once a frame, which also makes further pages load."""
     area.hover()
     page.evaluate("longTasks.length = 0")
@@ -87,30 +83,29 @@ def scroll(page, area, pixels):
         page.mouse.wheel(0, pixels)
         page.evaluate("painted(() => true)")
     tasks = page.evaluate("longTasks")
-    return {"pixels": abs(pixels) * WHEEL_TURNS, "tasks_over_50_ms": len(tasks), "longest_ms": max(tasks, default=None)}
-
-
-def spread(times):
-    return {"median_ms": round(statistics.median(times), 1), "worst_ms": round(max(times), 1)}
+    longest = f"(the longest took {max(tasks):.0f} ms)" if tasks else ""
+    show(f"Tasks over 50 ms, scrolling {name} by {abs(pixels) * WHEEL_TURNS:,} px", len(tasks), longest)
 
 
 def measure(browser, client, session, runs):
     loads = []
     for _ in range(runs):
         page = open_cold(browser, client, "/issues")
-        loads.append(page.evaluate("boardPainted"))
+        loads.append(page.evaluate("boardPainted") / 1000)
         page.context.close()
+    show_times("Cold load, to cards painted in all seven columns", loads)
 
     board = open_cold(browser, client, "/issues")
     board.evaluate("boardPainted")
-    results = {"cold_load": spread(loads), "edit": spread([time_edit(board) for _ in range(2 * runs)])}
-    results["scroll_board"] = scroll(board, board.get_by_role("region", name="Backlog"), 200)
+    show_times("Key press to the moved card painted", [time_edit(board) / 1000 for _ in range(3 * runs)])
+    scroll("a column", board, board.get_by_role("region", name="Backlog"), 200)
     board.keyboard.press("Control+b")
-    results["scroll_list"] = scroll(board, board.get_by_role("main"), 200)
+    scroll("the list", board, board.get_by_role("main"), 200)
+    board.context.close()
 
     transcript = open_cold(browser, client, f"/sessions/{session['id']}")
     transcript.get_by_role("log").get_by_text("Line").first.wait_for()
-    return results | {"scroll_session": scroll(transcript, transcript.get_by_role("log"), -200)}
+    scroll("the session", transcript, transcript.get_by_role("log"), -200)
 
 
 def main():
@@ -118,16 +113,13 @@ def main():
     for name, default in {"issues": 10_000, "activities": 100_000, "runs": 10}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        stack = Stack(Path(scratch), plain_path(Path(scratch, "bin"))).up()
-        try:
-            fill_board(stack.client, options.issues)
-            session = fill_session(stack.client, options.activities)
-            with chromium() as browser:
-                results = measure(browser, stack.client, session, options.runs)
-        finally:
-            stack.down()
-    print(json.dumps({"issues": options.issues, "activities": session["last_seq"], **results}, indent=2))
+    with running_stack() as stack:
+        fill_board(stack.client, options.issues)
+        session = fill_session(stack.client, options.activities)
+        show("Issues", options.issues)
+        show("Activities", session["last_seq"])
+        with chromium() as browser:
+            measure(browser, stack.client, session, options.runs)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,6 @@ def serious_findings(page):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
     page.emulate_media(color_scheme="dark")
-    findings = page.evaluate(_RUN, {"runOnly": ["cat.color"]})
+    findings = page.evaluate(_RUN, {"runOnly": ["color-contrast", "link-in-text-block"]})
     page.emulate_media(color_scheme="light")
     return findings + page.evaluate(_RUN, {})

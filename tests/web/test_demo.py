@@ -1,7 +1,5 @@
 """`airside demo`, and axe on every screen of the workspace that it makes."""
 
-import json
-
 import pytest
 
 from tests.support.stack import Terminal, git
@@ -36,12 +34,12 @@ def test_the_demo_finishes_a_task_among_plain_samples_in_a_home_of_its_own(demo,
 
 
 def test_axe_finds_nothing_serious_on_any_screen(visit, demo):
-    page, findings = visit(demo), {}
+    page, findings = visit(demo), []
     for name, (path, text) in screens(demo).items():
         page.evaluate("(path) => history.pushState(null, '', '/main' + path)", path)
         page.get_by_text(text).first.wait_for()
-        findings[name] = serious_findings(page)
-    assert json.dumps({name: found for name, found in findings.items() if found}, indent=1) == "{}"
+        findings += [f"{name}: {finding}" for finding in serious_findings(page)]
+    assert not findings, "\n".join(findings)
 
 
 def test_axe_finds_nothing_serious_in_dialogs_and_pickers(visit, demo):

@@ -28,6 +28,12 @@ const MOST_CHOICES = 12;
 /** The issues that this tab knows match at once, and the server's results join them. */
 export function useIssueChoices(query: string, choose: (issue: Issue) => void): Choice[] {
   const { data, isPlaceholderData } = useSearchResults(query);
+  useQuery({
+    queryKey: ["recent-issues"],
+    queryFn: () =>
+      issues.load(api.get("/issues", { query: { order: "updated", limit: MOST_CHOICES } }), (page) => page.items),
+  });
+  issues.useVersion();
   const wanted = query.toLowerCase();
   const isKey = (issue: Issue) => Number(issue.key.toLowerCase() === wanted);
   const known = issues
