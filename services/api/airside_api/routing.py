@@ -8,6 +8,8 @@ import asyncpg
 import orjson
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
+from starlette.routing import Match
+from starlette.types import Scope
 
 from airside_api import bodies, repeats
 from airside_api.problems import MEDIA_TYPE
@@ -17,11 +19,16 @@ from airside_store.paging import Window
 API = "/api/v1"
 WORKSPACE = f"{API}/workspaces/{{slug}}"
 
+_NO_MATCH: tuple[Match, Scope] = (Match.NONE, {})
 _DEADLOCK_TRIES = 3
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
 
 
 class Route(APIRoute):
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        """Every route is asked in turn, so saying no must be quick."""
+        return super().matches(scope) if self.path_regex.match(scope["path"]) else _NO_MATCH
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         has_body = self.body_field is not None

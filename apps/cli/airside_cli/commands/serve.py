@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from cyclopts import Parameter
 
-Name = Literal["api", "scheduler", "notifier"]
+Name = Literal["api", "scheduler", "notifier", "connectors"]
 
 
 def command(*services: Name | Literal["all"], migrate: Annotated[bool, Parameter(negative=())] = False) -> None:

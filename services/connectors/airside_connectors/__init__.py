@@ -1,0 +1,1 @@
+"""Takes work from outside services, and sends the results back."""
