@@ -3,6 +3,8 @@ import { Pencil, Plus, Trash2 } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 import { everyRow } from "~/api/client";
 import { refresh } from "~/api/queries";
+import type { Actor } from "~/api/resources";
+import { viewer } from "~/api/viewer";
 import { useCommands } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { Button } from "~/ui/Button";
@@ -37,7 +39,7 @@ interface CollectionProps<Row> {
   /** `create`, `edit` and `remove` are false for a viewer who may not. The form's title labels its button. */
   create?: FormSpec | false;
   edit?: (row: Row) => FormSpec | false;
-  remove?: (row: Row) => ConfirmationSpec | false;
+  remove?: (row: Row) => (ConfirmationSpec & { icon?: ReactNode }) | false;
   /** More of a row's menu. What `run` throws is shown. */
   actions?: (row: Row) => (Action | false)[];
   /** Leaves the key N to another collection on the page. */
@@ -70,7 +72,7 @@ export function Collection<Row extends Identified>(props: CollectionProps<Row>) 
       ...(actions?.(row) ?? []).map((action) => action && { ...action, run: attempt(action) }),
       removal && {
         label: removal.action,
-        icon: <Trash2 />,
+        icon: removal.icon ?? <Trash2 />,
         danger: true,
         run: () => showConfirmation(removal, reload),
       },
@@ -158,4 +160,6 @@ export function RowName(props: { icon?: ReactNode; name: string; detail?: ReactN
 }
 
 /** The class of a column that is secondary, and that a phone does without. */
-export const ASIDE = "text-muted max-md:hidden";
+export const ASIDE = "text-muted max-md:hidden md:min-w-28";
+
+export const ownsOrAdministers = ({ owner }: { owner: Actor }) => viewer.isAdmin || owner.id === viewer.member.id;

@@ -1,4 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
+import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { t } from "~/app/i18n";
 import { Notice } from "~/ui/Badge";
@@ -87,3 +88,16 @@ export function showDetails(title: string, content: ReactNode) {
     </Dialog>
   ));
 }
+
+/** The item of a row's menu that asks first, and then runs a request that ends with `showSecret`. */
+export const replaceSecret = (run: () => Promise<unknown>) => ({
+  label: t("Replace the secret"),
+  icon: <RefreshCw />,
+  run: () =>
+    showConfirmation({
+      action: t("Replace"),
+      title: t("Replace the secret"),
+      body: t("The old one stops working."),
+      run,
+    }),
+});

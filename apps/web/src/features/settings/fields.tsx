@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
-import { Checkbox } from "~/ui/forms";
+import type { ComponentProps, ReactNode } from "react";
+import { Checkbox, TextArea } from "~/ui/forms";
 
 /** A submitted form's fields by name, in the shapes that the API takes. */
 export function valuesOf(form: FormData) {
@@ -27,8 +27,12 @@ export function valuesOf(form: FormData) {
 
 export type Values = ReturnType<typeof valuesOf>;
 
-/** The `options` of a select or of `Choices`, from rows that have names. */
-export const byName = (rows: { name: string }[]) => Object.fromEntries(rows.map(({ name }) => [name, name]));
+/** The `options` of a select or of `Choices`. List the current value too, so that it is kept while the rest load. */
+export const byName = (names: (string | null | undefined)[]): Record<string, string> =>
+  Object.fromEntries(names.flatMap((name) => (name ? [[name, name]] : [])));
+
+export const byId = (rows: ({ id: string; name: string } | null | undefined)[]): Record<string, string> =>
+  Object.fromEntries(rows.flatMap((row) => (row ? [[row.id, row.name]] : [])));
 
 /** Fields side by side, where there is room. */
 export function FieldRow({ children }: { children: ReactNode }) {
@@ -63,5 +67,17 @@ export function Choices({ label, hint, name, options, defaultValue = [] }: Choic
         ))}
       </div>
     </FieldGroup>
+  );
+}
+
+/** A list of commands, paths or addresses, one to a line. Read it with `lines`. */
+export function Lines({ lines = [], ...props }: ComponentProps<typeof TextArea> & { lines?: string[] }) {
+  return (
+    <TextArea
+      className="min-h-8! font-mono text-xs leading-5.5"
+      spellCheck={false}
+      defaultValue={lines.join("\n")}
+      {...props}
+    />
   );
 }

@@ -1,0 +1,194 @@
+import clsx from "clsx";
+import { KeyRound, Lock, Server, Users } from "lucide-react";
+import { api } from "~/api/client";
+import { useMachines } from "~/api/directory";
+import type { Resource } from "~/api/resources";
+import { viewer } from "~/api/viewer";
+import { t } from "~/app/i18n";
+import { ASIDE, Collection, listOf, ownsOrAdministers, RowName } from "~/features/settings/Collection";
+import { type FormSpec, showSecret } from "~/features/settings/dialogs";
+import type { Values } from "~/features/settings/fields";
+import { ActorName } from "~/ui/Avatar";
+import { Badge, Dot, Notice } from "~/ui/Badge";
+import { Time } from "~/ui/formats";
+import { Checkbox, TextField } from "~/ui/forms";
+
+type Machine = Resource["Machine"];
+
+const isOwn = ({ owner }: Machine) => owner.id === viewer.member.id;
+const bodyOf = ({ text, checked }: Values) => ({ name: text("name"), shared: checked("shared") });
+const lineFor = (token: string) => `airside daemon run --url ${location.origin} --token ${token}`;
+
+const fields = (machine?: Machine) => (
+  <>
+    <TextField label={t("Name")} name="name" required autoComplete="off" defaultValue={machine?.name} />
+    <Checkbox
+      label={t("Share with the workspace")}
+      name="shared"
+      defaultChecked={machine?.shared}
+      hint={t("Any member's agents may then run commands on it, without asking you.")}
+    />
+  </>
+);
+
+function Arrival({ id }: { id: string }) {
+  const online = useMachines().find((machine) => machine.id === id)?.online;
+  return (
+    <Notice role="status" tone={online ? "good" : "neutral"}>
+      {online ? t("Connected") : t("Waiting for it to connect…")}
+    </Notice>
+  );
+}
+
+const addition = (): FormSpec => ({
+  title: t("Add machine"),
+  fields: fields(),
+  async save(values) {
+    const { id, name, token } = await api.post("/machines", { body: bodyOf(values) });
+    showSecret(name, { [t("Run this on that machine")]: lineFor(token) }, <Arrival id={id} />);
+  },
+});
+
+function Sharing({ shared }: { shared: boolean }) {
+  return (
+    <Badge tone={shared ? "accent" : "neutral"}>
+      {shared ? <Users /> : <Lock />}
+      {shared ? t("Shared") : t("Private")}
+    </Badge>
+  );
+}
+
+function Identity(machine: Machine) {
+  const { name, online, shared, draining, sandboxed, hostname, platform, version, labels, owner } = machine;
+  const detail = (
+    <>
+      <span className="md:hidden">{`${owner.name} `}</span>
+      <span className="max-md:hidden">{[hostname, platform, version, ...labels].filter(Boolean).join(" · ")}</span>
+    </>
+  );
+  return (
+    <RowName icon={<Dot color={online ? "var(--color-good)" : "var(--color-edge)"} />} name={name} detail={detail}>
+      <Sharing shared={shared} />
+      {draining && <Badge tone="warn">{t("Draining")}</Badge>}
+      {sandboxed === false && <Badge tone="warn">{t("No sandbox")}</Badge>}
+    </RowName>
+  );
+}
+
+function Runtimes({ runtimes }: Machine) {
+  const troubles = { ready: null, signed_out: t("Signed out"), broken: t("Broken") };
+  return (
+    <div className="flex flex-wrap items-center gap-1">
+      {runtimes.map(({ kind, version, state }) => (
+        <Badge key={kind} tone={state === "ready" ? "neutral" : "warn"}>
+          {[kind, troubles[state] ?? version].filter(Boolean).join(" · ")}
+        </Badge>
+      ))}
+      {runtimes.map(
+        ({ kind, state, detail }) =>
+          state !== "ready" && (
+            <p key={kind} className="w-full text-xs wrap-anywhere text-muted">
+              {detail}
+            </p>
+          ),
+      )}
+    </div>
+  );
+}
+
+function Slots({ online, busy, slots, last_seen_at }: Machine) {
+  if (!online)
+    return (
+      <span className="whitespace-nowrap text-muted">
+        {last_seen_at ? t("Offline") : t("Never connected")}
+        {last_seen_at && <Time at={last_seen_at} className="block text-xs" />}
+      </span>
+    );
+  return (
+    <span className="flex items-center gap-2 whitespace-nowrap tabular-nums">
+      <span className="h-1.5 w-16 overflow-hidden rounded-full bg-pressed max-md:hidden">
+        <span
+          className={clsx("block h-full", busy < slots ? "bg-accent-fill" : "bg-warn")}
+          style={{ width: `${(100 * busy) / slots}%` }}
+        />
+      </span>
+      {t("{{busy}} of {{slots}} busy", { busy, slots })}
+    </span>
+  );
+}
+
+export function Machines() {
+  return (
+    <Collection
+      title={t("Machines")}
+      description={t("Agents run on your own machines, with the CLIs that you are signed in to there.")}
+      list={listOf("machines", ["machine", "task"], (query) => api.get("/machines", { query }))}
+      empty={{
+        icon: Server,
+        title: t("No machines yet"),
+        body: t("Add one, and run the line that it gives you there."),
+      }}
+      columns={[
+        { header: t("Name"), cell: (machine) => <Identity {...machine} /> },
+        { header: t("Owner"), className: ASIDE, cell: ({ owner }) => <ActorName actor={owner} className="max-w-48" /> },
+        { header: t("Runtimes"), cell: (machine) => <Runtimes {...machine} /> },
+        { header: t("Slots"), cell: (machine) => <Slots {...machine} /> },
+      ]}
+      create={addition()}
+      edit={(machine) =>
+        isOwn(machine) && {
+          title: t("Edit machine"),
+          fields: fields(machine),
+          save: (values) => api.patch("/machines/{name}", { name: machine.id, body: bodyOf(values) }),
+        }
+      }
+      remove={(machine) =>
+        ownsOrAdministers(machine) && {
+          action: t("Revoke"),
+          title: t("Revoke “{{name}}”?", { name: machine.name }),
+          body: t("Its token stops working, and its tasks go back to the queue."),
+          run: () => api.delete("/machines/{name}", { name: machine.id }),
+        }
+      }
+    />
+  );
+}
+
+export function Enrolments() {
+  return (
+    <Collection
+      secondary
+      title={t("Enrolment tokens")}
+      description={t("For containers and autoscaling: each daemon that starts with one becomes a machine.")}
+      list={listOf("enrolments", ["enrolment"], (query) => api.get("/enrolments", { query }))}
+      columns={[
+        {
+          header: t("Name"),
+          cell: ({ name, shared }) => (
+            <RowName icon={<KeyRound />} name={name}>
+              <Sharing shared={shared} />
+            </RowName>
+          ),
+        },
+        { header: t("Owner"), className: "text-muted", cell: ({ owner }) => owner.name },
+        { header: t("Created"), className: ASIDE, cell: ({ created_at }) => <Time at={created_at} /> },
+      ]}
+      create={{
+        title: t("New enrolment token"),
+        fields: fields(),
+        async save(values) {
+          const { name, token } = await api.post("/enrolments", { body: bodyOf(values) });
+          showSecret(name, { [t("Run this on each machine")]: lineFor(token) });
+        },
+      }}
+      remove={(enrolment) =>
+        ownsOrAdministers(enrolment) && {
+          action: t("Revoke"),
+          title: t("Revoke “{{name}}”?", { name: enrolment.name }),
+          body: t("Its machines go with it."),
+          run: () => api.delete("/enrolments/{name}", { name: enrolment.id }),
+        }
+      }
+    />
+  );
+}
