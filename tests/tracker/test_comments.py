@@ -1,5 +1,7 @@
 """Threads, reactions, edits and deletion."""
 
+import urllib3
+
 
 def test_replies_join_the_thread_of_the_first_comment(client, create, refused):
     key = create()
@@ -56,3 +58,20 @@ def test_an_agent_gets_the_edited_text_and_a_deleted_text_is_kept_nowhere(stack,
     assert "hunter2" not in client.all(f"tasks/{task['id']}/attempts")[0]["given"]
     assert not stack.sql("select from prompts where body like '%hunter2%'")
     assert edited["id"] not in [result["comment_id"] for result in client.all("search", q="hunter2")]
+
+
+def test_plain_requests_with_no_idempotency_key_write_and_announce_the_same(client):
+    def post(path, body):
+        headers = {"Authorization": f"Bearer {client.token}"}
+        return urllib3.request("POST", client.address(path), json=body, headers=headers, timeout=60).json()
+
+    client.agents.create({"name": "bot", "runtime": "scripted"})
+    feed = client.events()
+    next(feed)
+    issue, comment = post("issues", {"title": "Plain"}), post("issues/air-1/comments", {"body": "Plain"})
+    assert (issue, [comment]) == (client.issues.get("AIR-1"), client.issues.comments("AIR-1"))
+    heard = (event for event in feed if event["type"] in ("issue.created", "comment.created"))
+    assert (next(heard)["issue"], next(heard)["comment"]) == (issue, comment)
+    assert post("issues/XYZ-1/comments", {"body": "Lost"})["code"] == "issue_not_found"
+    client.issues.assign("AIR-1", to="bot", when_online=True)
+    assert len(post("issues/1/comments", {"body": "Heard"})["prompts"]) == 1

@@ -18,10 +18,14 @@ def command(
     fresh_snapshot: Flag = False,
     json: Json = False,
 ) -> None:
-    """Change one issue, or several at once. An empty value clears a field.
+    """Change one issue, or several at once.
+
+    An empty value clears a field.
 
     Args:
         more: Further keys. If one issue refuses the change, none is changed.
+        add_label: Add a label, and keep the others.
+        remove_label: Remove a label, and keep the others.
         before: Move it ahead of this issue in the manual order.
         fresh_snapshot: Have the next task see your working directory as it is by then.
     """

@@ -19,7 +19,9 @@ def command(
     limit: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     json: Json = False,
 ) -> None:
-    """List issues, newest first. A filter may be repeated, and then matches any of its values.
+    """List issues, newest first.
+
+    A filter may be repeated, and then matches any of its values.
 
     Args:
         view: Start from the filters and order of a saved view.

@@ -7,7 +7,7 @@ from airside_protocol.states import PromptKind
 from airside_store import queries
 from airside_store.agents import access
 from airside_store.comments import mentions
-from airside_store.database import Caller, Row, Transaction, traceparent
+from airside_store.database import Caller, Row, Transaction, before_commit, traceparent
 from airside_store.issues import records, waking
 from airside_store.paging import Window, id_range
 
@@ -31,7 +31,7 @@ async def post_and_show(caller: Caller, reference: str, fields: CommentCreate) -
     """A comment that can prompt no agent takes one statement, so it needs no transaction around it."""
     body = fields["body"]
     require_text(body)
-    if "@" not in body and not fields.get("parent_id"):
+    if "@" not in body and not fields.get("parent_id") and not before_commit.get():
         number, key = records.parse_key(reference)
         if posted := await sql.post_unheard(caller, number=number, key=key, body=body, traceparent=traceparent()):
             await caller.db.publish(subjects.OUTBOX, b"")

@@ -10,7 +10,7 @@ from airside_protocol.resources.issues import BulkEdit, IssueCreate, IssueFields
 from airside_store import queries
 from airside_store.attachments import records as attachments
 from airside_store.comments import mentions
-from airside_store.database import Caller, Row, Transaction, traceparent
+from airside_store.database import Caller, Row, Transaction, before_commit, traceparent
 from airside_store.issues import delegation, labels, progress, projects, records, relations, statuses, waking
 from airside_store.repos import catalog, choice
 from airside_store.tasks import cancelling, queue
@@ -33,7 +33,8 @@ async def create(tx: Transaction, fields: IssueCreate) -> Row:
 
 async def create_and_show(caller: Caller, fields: IssueCreate) -> str:
     """An issue with no links and nobody to do it takes one statement, so it needs no transaction around it."""
-    if any(fields.get(name) for name in (*_LINKS, "to")) or attachments.linked_from(fields.get("body", "")):
+    has_links = any(fields.get(name) for name in (*_LINKS, "to")) or attachments.linked_from(fields.get("body", ""))
+    if has_links or before_commit.get():
         async with caller.write() as tx:
             issue = await create(tx, fields)
         return await records.show(caller, issue["key"])
