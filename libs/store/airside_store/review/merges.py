@@ -1,9 +1,15 @@
-"""Recording that a branch was merged, which completes its issue."""
+"""Which merges may be asked for, and what follows one: a completed issue, or a conflict for the agent."""
 
+from airside_protocol.landings import Merge
+from airside_protocol.problems import Conflict, Forbidden, Problem
+from airside_protocol.resources.review import MergeCreate
 from airside_store import queries
-from airside_store.database import Database, Row, Transaction
-from airside_store.issues import progress, statuses
+from airside_store.agents import access
+from airside_store.database import Caller, Database, Row, Transaction
+from airside_store.issues import progress, statuses, waking
 from airside_store.issues import records as issues
+from airside_store.review import comparing, proposals
+from airside_store.sessions import prompts
 from airside_store.sessions import records as sessions
 
 sql = queries.load(__file__)
@@ -13,6 +19,48 @@ async def machine_of(db: Database, session_id: str) -> Row | None:
     """The machine that ran the session last or, while that is offline, another of its owner's in the same home."""
     machine: Row | None = await sql.machine_of(db, session_id=session_id)
     return machine
+
+
+async def prepare(caller: Caller, session: Row, fields: MergeCreate) -> tuple[Row, Merge]:
+    """The branch that a member wants merged, and the call for its daemon."""
+    branch = proposals.choose(await proposals.branches(caller, session["id"]), fields.get("repo"))
+    name, facts = branch["name"], await sql.facts(caller, session_id=session["id"])
+    machine = await machine_of(caller.db, session["id"])
+    if machine and not machine["shared"] and machine["owner_id"] != caller.actor_id:
+        detail = f"The work is on {machine['name']}, a private machine, so only {machine['owner']} can merge it."
+        raise Forbidden("machine_private", detail)
+    if facts["at_work"]:
+        raise Conflict("still_working", "The agent is still at work; wait for its task to end, or stop it.")
+    proposals.require_unmoved(branch, [fields["head"]])
+    if not branch["unmerged"]:
+        raise Conflict("already_merged", f"{name} has been merged already.")
+    if branch["checks"] in ("failed", "not_run") and not fields.get("despite_checks"):
+        verdict = "failed" if branch["checks"] == "failed" else "did not run to the end"
+        raise Conflict("checks_not_passed", f"The checks of {name} {verdict}; to merge anyway, use --despite-checks.")
+    if "\0" in fields.get("message", "") + fields.get("into", ""):
+        raise Problem("invalid", "Text cannot contain NUL characters.")
+    return branch, Merge(
+        session_id=session["id"],
+        repo_id=branch["repo_id"],
+        member=(facts["name"], facts["email"]),
+        reviewed=branch["head"],
+        squash=fields.get("squash", False),
+        message=fields.get("message", "").strip() or None,
+        into=fields.get("into"),
+    )
+
+
+async def send_back(tx: Transaction, session: Row, prompt: str) -> Problem | None:
+    """Ask the agent to resolve a conflict, or say why it cannot be asked."""
+    session = await sessions.lock(tx, session)
+    if problem := access.refusal(tx, await access.load(tx, session["agent_id"])):
+        return problem
+    if session["issue_id"] is None:
+        await prompts.add(tx, session, "notice", prompt)
+        return None
+    return await waking.wake(
+        tx, await issues.lock_by_id(tx, session["issue_id"]), session["agent_id"], "notice", prompt
+    )
 
 
 async def record(
@@ -34,6 +82,8 @@ async def record(
         return False
     where = {"issue_id": session["issue_id"], "private_to": session["private_to"]}
     tx.emit("session.merged", session_id, **where, **merge)
+    if session["part"] in ("rival", "set_aside"):
+        await comparing.settle(tx, session)
     if session["issue_id"] and not await sql.has_more(tx, session_id=session_id):
         issue = await issues.lock_by_id(tx, session["issue_id"])
         if issue["category"] not in statuses.CLOSED:

@@ -23,3 +23,9 @@ from merge, branch;
 -- name: has_more$
 select exists (select from branches where session_id = :session_id and unmerged)
     or exists (select from tasks where session_id = :session_id and live);
+
+-- name: facts^
+select a.name, coalesce(u.email, 'airside@airside.invalid') as email,
+       exists (select from tasks where session_id = :session_id and live) as at_work
+from members m join actors a using (id) join users u on u.id = m.user_id
+where m.id = :actor_id;

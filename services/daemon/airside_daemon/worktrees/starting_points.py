@@ -55,6 +55,17 @@ class StartingPoint:
             snapshot = await take_snapshot(self.origin, base, self.withheld, self.notes)
         return self._record(branch, target, base, snapshot)
 
+    async def _taken_up(self, source: str | None, head: str, branch: str, target: str | None) -> Record:
+        """Work that was begun elsewhere, on the branch `source` if it had one."""
+        mirror, refs = self.origin.mirror, self.refs
+        start = refs.start_of(source) if source else None
+        if not start:
+            fork = await mirror.attempt("merge-base", head, refs.branch(target) or refs.head or head)
+            start = fork.stdout.decode().strip() or await empty_commit(mirror)
+        record = self._record(branch, target, *await split_start(mirror, start))
+        record.head, record.delivered = head, refs.branch(branch)
+        return record
+
     async def first(self) -> Record:
         """For a session that is new, or new to this machine."""
         repo, refs, target = self.repo, self.refs, self._target()
@@ -67,15 +78,9 @@ class StartingPoint:
                 self.notes.append(f"No earlier work on {repo.name} reached this machine, so it starts again.")
             return await self._fresh(refs.free_name(repo.branch), target)
 
-        mirror = self.origin.mirror
-        start = refs.start_of(source) if source else None
-        if not start:
-            fork = await mirror.attempt("merge-base", head, refs.branch(target) or refs.head or head)
-            start = fork.stdout.decode().strip() or await empty_commit(mirror)
-        record = self._record(branch, target, *await split_start(mirror, start))
-        record.head, record.checkpoint = head, self._checkpoint
-        record.delivered = refs.branch(branch)
-        if await Work(mirror, record, record.target_tip).is_merged(head):
+        record = await self._taken_up(source, head, branch, target)
+        record.checkpoint = self._checkpoint
+        if await Work(self.origin.mirror, record, record.target_tip).is_merged(head):
             return await self._after_merge(source or branch, target)
         self.notes.append(f"Continuing from {'the last checkpoint' if self._checkpoint else source}.")
         return record
@@ -87,7 +92,13 @@ class StartingPoint:
         record.target_tip = self.refs.branch(record.target) or former.target_tip
         await self._adopt_outside_commits(record)
         work = Work(self.origin.mirror, record, record.target_tip)
-        if await work.is_merged(record.head):
+        source = self.repo.start_from
+        if (handed := self.refs.branch(source)) and not await work.mirror.is_ancestor(handed, record.head):
+            follows = await work.mirror.is_ancestor(record.head, handed)
+            branch = record.branch if follows else self.refs.free_name(record.branch)
+            fresh = await self._taken_up(source, handed, branch, record.target)
+            self.notes.append(f"Continuing from {source}, on {branch}.")
+        elif await work.is_merged(record.head):
             fresh = await self._after_merge(record.branch, record.target)
         elif (self.repo.snapshot, self.repo.base_branch) != (former.repo.snapshot, former.repo.base_branch):
             fresh = await self._fresh(record.branch, record.target)
