@@ -58,14 +58,16 @@ def by_hand(repo, worktree, number):
     """The floor: a snapshot and a worktree from bare git, then the same agent up to its first line."""
     started = time.time()
     shell(BARE_PREPARATION, repo, worktree, number)
-    command = [sys.executable, "-I", "-S", scripted.__file__]
+    command = [sys.executable, "-I", "-S", scripted.__file__, "-p", "--input-format", "stream-json"]
     env = {"HOME": str(worktree.parent), "PATH": "/usr/bin:/bin"}
     with subprocess.Popen(command, cwd=worktree, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
         prompt = {"type": "user", "message": {"role": "user", "content": script("think First line", "say Done.")}}
         agent.stdin.write(json.dumps(prompt).encode() + b"\n")
         agent.stdin.flush()
         next(line for line in agent.stdout if b'"thinking"' in line)
-        return time.time() - started
+        seconds = time.time() - started
+        agent.communicate()
+    return seconds
 
 
 def one_task(stack, watcher, times):
