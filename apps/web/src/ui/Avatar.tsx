@@ -32,34 +32,27 @@ export function Avatar({
   if (!actor) return <CircleUserRound style={{ ...box, strokeWidth: 1.25 }} className="text-muted opacity-70" />;
   if (actor.type === "system") return <Cog style={box} className="text-muted" />;
   const hue = hueOf(actor.name);
-  const person = actor.type === "member";
-  return (
-    <svg
-      viewBox="0 0 20 20"
-      style={box}
-      className="shrink-0"
-      role="img"
-      aria-hidden={!labelled}
-      aria-label={actor.name}
-    >
-      {labelled && <title>{actor.name}</title>}
-      <rect
-        width="20"
-        height="20"
-        rx={person ? 10 : 5}
-        fill={person ? `oklch(0.55 0.11 ${hue})` : `oklch(0.54 0.19 ${255 + (hue % 90)})`}
+  const name = labelled ? { role: "img", "aria-label": actor.name, title: actor.name } : { "aria-hidden": true };
+  // The initials are drawn by CSS, so that they are neither read out nor copied with the text around them.
+  if (actor.type === "member")
+    return (
+      <span
+        {...name}
+        data-initials={initialsOf(actor.name)}
+        style={{ ...box, fontSize: size * 0.45, background: `oklch(0.55 0.11 ${hue})` }}
+        className="inline-grid shrink-0 place-items-center rounded-full leading-none font-semibold text-white uppercase before:content-[attr(data-initials)]"
       />
-      {person ? (
-        <text x="10" y="13.2" textAnchor="middle" fontSize="9" fontWeight="600" fill="#fff">
-          {initialsOf(actor.name).toUpperCase()}
-        </text>
-      ) : (
-        <path
-          fill="#fff"
-          d="M10 3.5c.6 3.9 2.6 5.9 6.5 6.5-3.9.6-5.9 2.6-6.5 6.5-.6-3.9-2.6-5.9-6.5-6.5 3.9-.6 5.9-2.6 6.5-6.5z"
-        />
-      )}
-    </svg>
+    );
+  return (
+    <span
+      {...name}
+      style={{ ...box, background: `oklch(0.54 0.19 ${235 + (hue % 100)})` }}
+      className="inline-flex shrink-0 rounded-[25%]"
+    >
+      <svg aria-hidden viewBox="0 0 20 20" fill="#fff">
+        <path d="M10 3.5c.6 3.9 2.6 5.9 6.5 6.5-3.9.6-5.9 2.6-6.5 6.5-.6-3.9-2.6-5.9-6.5-6.5 3.9-.6 5.9-2.6 6.5-6.5z" />
+      </svg>
+    </span>
   );
 }
 
