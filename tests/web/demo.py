@@ -33,7 +33,7 @@ def screens(client):
         "session": (f"/sessions/{asking['id']}", "so I will ask"),
         "chat": (f"/chats/{client.all('chats')[0]['id']}", "per kilogram"),
         "new-chat": ("/chats/new", "Think it through"),
-        "inbox": (f"/inbox/{notice['id']}", "Three merchants"),
+        "inbox": (f"/inbox/{notice['id']}", "so I will ask"),
         "search": ("/search?q=timeouts", "Handle carrier"),
         "projects": ("/projects", "Customs"),
     }

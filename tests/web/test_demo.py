@@ -54,8 +54,10 @@ def test_axe_finds_nothing_serious_in_dialogs_and_pickers(visit, demo):
     field(page, "Write a comment").press_sequentially("@")
     page.get_by_role("listbox").wait_for()
     assert serious_findings(page) == []
-    button(page, "Issue actions").click()
-    assert serious_findings(page) == []
+    for name in ("Issue actions", "Due date"):
+        button(page, name).click()
+        assert serious_findings(page) == [], name
+        page.keyboard.press("Escape")
 
 
 def test_axe_finds_nothing_serious_on_a_phone_or_a_first_run(visit, demo, client):

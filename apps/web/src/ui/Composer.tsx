@@ -129,7 +129,7 @@ function DraftComposer({
         onFiles={attaching.onFiles}
         autoFocus={autoFocus || initial !== undefined}
         onFocus={(event) => initial && event.target.setSelectionRange(text.length, text.length)}
-        className={clsx("max-h-[45dvh]", slim ? "py-2.5 pl-4" : "min-h-10 px-3 pt-2.5")}
+        className={clsx("max-h-[45dvh] scroll-mb-16", slim ? "py-2.5 pl-4" : "min-h-10 px-3 pt-2.5")}
         onKeyDown={(event) => {
           if (event.key === "Escape") (onCancel ?? (() => field.current?.blur()))();
           if (!isModEnter(event) && !(enterSends && isEnter(event) && !event.shiftKey)) return;

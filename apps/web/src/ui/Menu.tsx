@@ -30,7 +30,7 @@ export function Menu({
   align?: Align;
 }) {
   return (
-    <Base.Root modal={false}>
+    <Base.Root>
       {trigger ? (
         <Base.Trigger render={trigger} />
       ) : (
@@ -96,7 +96,7 @@ function Panel({
 export function Popover({ trigger, children, ...panel }: PopoverProps) {
   const [open, setOpen] = useState(false);
   return (
-    <BasePopover.Root open={open} onOpenChange={setOpen}>
+    <BasePopover.Root modal open={open} onOpenChange={setOpen}>
       <BasePopover.Trigger render={trigger} />
       <Panel {...panel}>{children(() => setOpen(false))}</Panel>
     </BasePopover.Root>

@@ -55,7 +55,8 @@ function OpenNotice({ notice, next }: { notice: Notice; next: Notice | undefined
   ));
   const lead = <BackToList href={`/inbox${location.search}`} />;
 
-  if (issue) return <IssueView key={issue} issueKey={issue} lead={lead} actions={actions} />;
+  const session = notice.type === "question" || notice.type === "approval" ? notice.session_id : null;
+  if (issue) return <IssueView key={id} issueKey={issue} session={session} lead={lead} actions={actions} />;
   return (
     <Page title={notice.title} lead={lead} actions={actions}>
       <Markdown text={notice.body || summaryOf(notice)} className="text-base" />

@@ -62,15 +62,16 @@ function Details({ issue }: { issue: Issue }) {
 
 interface IssueViewProps {
   issueKey: string;
+  /** The session to start on. */
+  session?: string | null;
   lead: ReactNode;
   actions: ReactNode;
 }
 
 /** The issue with its session beside it, or in a narrow space one of the two. */
-export function IssueView({ issueKey, lead, actions }: IssueViewProps) {
+export function IssueView({ issueKey, session, lead, actions }: IssueViewProps) {
   const { issue, error, refetch } = useIssue(issueKey);
-  const [parameters] = useSearchParams();
-  const [chosen, setChosen] = useState(parameters.get("session"));
+  const [chosen, setChosen] = useState(session);
   const ids = useSessionsOf(issueKey);
   const shown = ids.find((id) => id === chosen) ?? ids[0];
   const commands = issueCommands(() => [issueKey]);
@@ -140,6 +141,7 @@ export function IssueView({ issueKey, lead, actions }: IssueViewProps) {
 export function IssueScreen() {
   const key = useParams<{ key: string }>().key.toUpperCase();
   const [, navigate] = useLocation();
+  const [parameters] = useSearchParams();
   const place = origin.keys.indexOf(key);
   const neighbour = (step: number) => (place < 0 ? undefined : origin.keys[place + step]);
   const go = (step: number) => neighbour(step) && navigate(`/issues/${neighbour(step)}`, { replace: true });
@@ -175,5 +177,5 @@ export function IssueScreen() {
       </IconButton>
     </span>
   );
-  return <IssueView key={key} issueKey={key} lead={lead} actions={steps} />;
+  return <IssueView key={key} issueKey={key} session={parameters.get("session")} lead={lead} actions={steps} />;
 }

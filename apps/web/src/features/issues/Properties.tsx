@@ -29,13 +29,13 @@ export function Properties({ fields, subject }: { fields: Fields; subject: Subje
       trigger={
         <button
           type="button"
-          aria-label={value ? `${name}: ${value}` : name}
           className={clsx(
-            "flex h-7 max-w-64 items-center gap-1.5 rounded-md border px-2 text-xs font-medium hover:bg-hover data-popup-open:bg-hover pointer-coarse:h-9 [&>.lucide]:size-3.5 [&>.lucide]:text-muted",
+            "relative flex h-7 max-w-64 items-center gap-1.5 rounded-md border px-2 text-xs font-medium hover:bg-hover data-popup-open:bg-hover pointer-coarse:h-9 [&>.lucide]:size-3.5 [&>.lucide]:text-muted",
             value ? "bg-raised text-ink shadow-card" : "text-muted",
           )}
         >
           {icon}
+          {value && <span className="sr-only">{name}: </span>}
           <span className="truncate">{value || name}</span>
           {badge}
         </button>

@@ -15,13 +15,13 @@ import { commandChoices, showPicker } from "~/ui/Picker";
 function Shortcuts({ commands, close }: { commands: Command[]; close: () => void }) {
   return (
     <Dialog wide title={t("Keyboard shortcuts")} onClose={close}>
-      <Scroller>
+      <Scroller className="outline-none">
         <div className="gap-10 md:columns-2">
           {[...Map.groupBy(commands, (command) => command.group)].map(([group, members]) => (
-            <section key={group} className="mb-4 break-inside-avoid">
-              <h3 className="pb-1 text-xs font-medium text-muted">{group}</h3>
+            <section key={group} className="mb-4">
+              <h3 className="break-after-avoid pb-1 text-xs font-medium text-muted">{group}</h3>
               {members.map(({ label, keys: [keys = ""] = [] }) => (
-                <p key={label} className="flex h-7 items-center justify-between gap-4">
+                <p key={label} className="relative flex h-7 break-inside-avoid items-center justify-between gap-4">
                   {label}
                   <span className="sr-only">{keys}</span>
                   <Keys keys={keys} />

@@ -11,7 +11,7 @@ export function Plan({ steps }: { steps: Session["plan"] }) {
   const done = steps.filter((step) => step.status === "completed").length;
   const names = { pending: t("Todo"), in_progress: t("In Progress"), completed: t("Done"), cancelled: t("Cancelled") };
   return (
-    <details open className="group shrink-0 border-b">
+    <details open className="group shrink-0 border-b px-[max(0px,50%-25rem)]">
       <summary className="flex h-9 list-none items-center gap-2 px-4 text-xs font-medium text-muted select-none">
         {t("Plan")}
         <span className="tabular-nums">
