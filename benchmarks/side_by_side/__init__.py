@@ -1,0 +1,1 @@
+"""Airside beside a running Multica, through the public interfaces of both."""
