@@ -31,7 +31,7 @@ def screens(client):
         "list": ("/issues?layout=list&status=in_progress&status=in_review&status=todo", "Sign webhook payloads"),
         "issue": (f"/issues/{asking['issue']}", "Three merchants"),
         "session": (f"/sessions/{asking['id']}", "so I will ask"),
-        "chat": (f"/chats/{client.all('chats')[0]['id']}", "per kilogram"),
+        "chat": (f"/chats/{client.all('chats')[0]['id']}", "a real CLI does better"),
         "new-chat": ("/chats/new", "Think it through"),
         "inbox": (f"/inbox/{notice['id']}", "so I will ask"),
         "search": ("/search?q=timeouts", "Handle carrier"),

@@ -1,6 +1,6 @@
 import { Dialog } from "@base-ui/react/dialog";
 import clsx from "clsx";
-import { Check, ChevronDown, Keyboard, LogOut, Menu as MenuIcon, Search, SquarePen } from "lucide-react";
+import { Check, ChevronDown, Keyboard, LogOut, Menu as MenuIcon, Plus, Search, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { signOut, viewer } from "~/api/viewer";
@@ -99,6 +99,7 @@ export function Sidebar() {
               icon: <Check className={slug === viewer.workspace.slug ? "" : "invisible"} />,
               run: () => location.assign(`/${slug}`),
             })),
+            { label: t("New workspace"), icon: <Plus />, run: () => location.assign("/new-workspace") },
             { label: t("Sign out"), icon: <LogOut />, run: signOut },
           ]}
         />

@@ -3,7 +3,7 @@ import { Box, ChevronRight, Pencil, Plus, Trash2 } from "lucide-react";
 import { useMemo } from "react";
 import { Link, useLocation, useParams } from "wouter";
 import { api } from "~/api/client";
-import { useActors, useProjects, useRepos } from "~/api/directory";
+import { useProjects } from "~/api/directory";
 import { refresh } from "~/api/queries";
 import type { Resource } from "~/api/resources";
 import type { Feature } from "~/app/features";
@@ -12,8 +12,7 @@ import { NotFound } from "~/app/Shell";
 import { IssuesScreen } from "~/features/board/IssuesScreen";
 import { ActorName } from "~/ui/Avatar";
 import { Button } from "~/ui/Button";
-import { confirm, Dialog, showDialog } from "~/ui/Dialog";
-import { Checkbox, Form, SelectField, TextArea, TextField } from "~/ui/forms";
+import { confirm } from "~/ui/Dialog";
 import { Menu } from "~/ui/Menu";
 import { EmptyState, Loaded, Page } from "~/ui/Page";
 import { Table } from "~/ui/Table";
@@ -21,49 +20,13 @@ import { toastError } from "~/ui/toasts";
 
 type Project = Resource["Project"];
 
-function ProjectForm({ project, close }: { project?: Project; close: () => void }) {
-  const members = useActors().filter((actor) => actor.type === "member");
-  const repos = useRepos();
-  async function save(fields: FormData) {
-    const text = (name: string) => String(fields.get(name));
-    const body = {
-      name: text("name"),
-      notes: text("notes"),
-      lead: text("lead") || null,
-      repos: fields.getAll("repos").map(String),
-    };
-    await (project ? api.patch("/projects/{name}", { name: project.id, body }) : api.post("/projects", { body }));
-    await refresh("projects");
-    close();
-  }
-  return (
-    <Dialog title={project ? t("Edit project") : t("New project")} onClose={close}>
-      <Form submit={t("Save")} onSubmit={save} onCancel={close}>
-        <TextField label={t("Name")} name="name" required defaultValue={project?.name} />
-        <SelectField
-          label={t("Lead")}
-          name="lead"
-          defaultValue={project?.lead?.id}
-          options={{ "": t("Nobody"), ...Object.fromEntries(members.map(({ id, name }) => [id, name])) }}
-        />
-        <TextArea
-          label={t("Notes")}
-          name="notes"
-          defaultValue={project?.notes}
-          hint={t("Every agent that works on the project's issues is given these.")}
-        />
-        <fieldset className="flex flex-col gap-1.5" hidden={!repos.length}>
-          <legend className="mb-1.5 text-xs font-medium text-soft">{t("Repositories")}</legend>
-          {repos.map(({ id, name }) => (
-            <Checkbox key={id} label={name} name="repos" value={id} defaultChecked={project?.repos.includes(name)} />
-          ))}
-        </fieldset>
-      </Form>
-    </Dialog>
-  );
+async function edit(project?: Project) {
+  const [{ projectForm }, { showForm }] = await Promise.all([
+    import("~/features/settings/Projects"),
+    import("~/features/settings/dialogs"),
+  ]);
+  showForm(projectForm(project), () => refresh("projects"));
 }
-
-const edit = (project?: Project) => showDialog((close) => <ProjectForm project={project} close={close} />);
 
 function ProjectMenu({ project }: { project: Project }) {
   const [, navigate] = useLocation();
