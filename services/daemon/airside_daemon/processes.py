@@ -16,7 +16,7 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -35,6 +35,7 @@ _SWEEP_SECONDS = 5
 _BUFFER_BYTES = MIB  # a child that prints faster than it is read is held back
 
 _live_marks: set[int] = set()
+_strangers: set[tuple[int, int]] = set()
 
 
 def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
@@ -64,15 +65,35 @@ def _new_mark() -> int:
 
 
 def _mark_of(pid: int) -> int | None:
+    """0 for a process that has none, and None if that cannot be told yet, as in the middle of an exec."""
+    if sys.platform != "linux":
+        return int(psutil.Process(pid).environ().get(MARK_VARIABLE, 0))
+    limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
+    if limit >= 1 << _SERIAL_BITS and limit != resource.RLIM_INFINITY:
+        return limit
+    with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:  # noqa: PTH123 (runs for every process)
+        variables = file.read()
+    return int(variables.partition(f"{MARK_VARIABLE}=".encode())[2].partition(b"\0")[0] or 0) if variables else None
+
+
+def _marked() -> Iterator[tuple[int, int]]:
+    """Each marked process's pid and mark. On Linux, a stranger is looked at once: a reused pid has a new inode."""
     if sys.platform == "linux":
-        limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
-        if limit >= 1 << _SERIAL_BITS and limit != resource.RLIM_INFINITY:
-            return limit
-        with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:  # noqa: PTH123 (runs for every process)
-            value = file.read().partition(f"{MARK_VARIABLE}=".encode())[2].partition(b"\0")[0].decode()
+        everyone = {(int(entry.name), entry.inode()) for entry in os.scandir("/proc") if entry.name.isdigit()}
     else:
-        value = psutil.Process(pid).environ().get(MARK_VARIABLE, "")
-    return int(value) if value else None
+        everyone = {(pid, time.monotonic_ns()) for pid in psutil.pids()}
+    _strangers.intersection_update(everyone)
+    for process in everyone - _strangers:
+        try:
+            mark = _mark_of(process[0])
+        except (PermissionError, ProcessLookupError, FileNotFoundError, ValueError, psutil.Error):
+            mark = 0  # gone, or someone else's
+        except OSError:
+            continue
+        if mark:
+            yield process[0], mark
+        elif mark == 0:
+            _strangers.add(process)
 
 
 def _sweep(doomed: Callable[[int, int], bool]) -> int:
@@ -81,15 +102,12 @@ def _sweep(doomed: Callable[[int, int], bool]) -> int:
     deadline = time.monotonic() + _SWEEP_SECONDS
     while time.monotonic() < deadline:
         found = False
-        for pid in psutil.pids():
-            try:
-                mark = _mark_of(pid)
-                if mark is not None and doomed(mark, pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+        for pid, mark in _marked():
+            with contextlib.suppress(OSError, psutil.Error):
+                if doomed(mark, pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
                     os.kill(pid, signal.SIGKILL)
                     ended.add(pid)
                     found = True
-            except (OSError, ValueError, psutil.Error):
-                continue  # gone, or someone else's
         if not found:
             break
         time.sleep(0.001)
