@@ -29,6 +29,7 @@ def test_a_reviewer_reads_each_new_head_and_can_send_work_back(board, make_repo)
     assert read == [["a", "more"], ["a", "more", "more"]]
     assert f"git diff {job.branch()['base']} {job.branch()['head']}" in board.given(tasks[3])
     assert [each["session"]["agent"]["name"] for each in job.proposals()] == [author]
+    assert [opinion["body"] for opinion in job.proposals()[0]["opinions"]] == ["Fine now."]
     assert needs(job) == ["review"]
 
 

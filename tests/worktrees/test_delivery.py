@@ -177,6 +177,23 @@ def test_a_new_delegate_starts_from_the_old_ones_branch_and_knows_its_snapshot(c
     assert "second" not in on_branch(checkout, old.branch)
 
 
+def test_work_that_is_handed_back_goes_on_from_the_other_branch_and_drops_nothing(checkout):
+    one = Session(checkout)
+    one.task("touch first")
+    two = Session(checkout, agent="codex", start_from=one.branch)
+    two.task("touch second")
+
+    one.repos[0].start_from, branch = two.branch, one.branch
+    assert changed(one.task("touch third")) == ["first", "second", "third"]
+    assert one.branch == branch
+
+    two.repos[0].start_from = None
+    two.task("touch apart")
+    assert changed(one.task("touch fourth")) == ["apart", "first", "fourth", "second"]
+    assert one.branch == f"{branch}-2"
+    assert "third" in on_branch(checkout, branch)
+
+
 def test_sessions_share_a_repository_side_by_side(checkout):
     sh(checkout, "touch wip")
     sessions = [Session(checkout) for _ in range(8)]

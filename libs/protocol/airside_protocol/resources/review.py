@@ -32,6 +32,11 @@ class ProposedBranch(Branch):
     merged: Merged | None
 
 
+class Opinion(TypedDict):
+    agent: Actor
+    body: str
+
+
 class Proposal(TypedDict):
     """One agent's work on an issue."""
 
@@ -40,6 +45,10 @@ class Proposal(TypedDict):
     part: Literal["rival", "set_aside"] | None
     """In a comparison: still in it, or passed over."""
     seconds: float
+    response: str | None
+    """The start of what the agent said last."""
+    opinions: list[Opinion]
+    """What reviewer agents said of these very commits."""
     branches: list[ProposedBranch]
 
 

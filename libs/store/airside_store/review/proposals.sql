@@ -5,6 +5,16 @@ select json_build_object(
     'is_delegate', is_delegate, 'part', nullif(s.part, 'reviewer'),
     'seconds', (select coalesce(extract(epoch from sum(coalesce(a.ended_at, t.finished_at, now()) - a.claimed_at)), 0)::float8
                 from tasks t join attempts a on a.task_id = t.id where t.session_id = s.id),
+    'response', (select left(body, 4000) from activities
+                 where session_id = s.id and type = 'response' and signal is null order by seq desc limit 1),
+    'opinions', array(
+        select json_build_object('agent', (select resource from actor_resources where id = r.agent_id),
+                                 'body', left(a.response, 4000))
+        from sessions r
+        join tasks t on t.id = r.task_id and t.outcome = 'completed'
+        join attempts a on a.task_id = t.id and a.number = t.attempt and a.response is not null
+        where r.issue_id = s.issue_id and r.id <> s.id and r.part = 'reviewer'
+          and r.reviewed <@ array(select head from branches where session_id = s.id)),
     'branches', array(
         select json_build_object(
             'repo', b.repo, 'name', b.name, 'base', b.base, 'head', b.head, 'unmerged', b.unmerged,
