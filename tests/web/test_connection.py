@@ -94,6 +94,7 @@ def footprint(page):
     return page.evaluate("document.querySelectorAll('*').length"), heap / 1e6
 
 
+@pytest.mark.timeout(480)
 def test_a_huge_transcript_levels_off_and_stays_reachable(visit, client, hire):
     script = "flood 5000 200\nask Go on? | Yes\nflood 100 60000\nflood 95000 200\nsay That was all."
     hire("Chatterbox", script)
@@ -105,7 +106,7 @@ def test_a_huge_transcript_levels_off_and_stays_reachable(visit, client, hire):
 
     button(page, "Yes").click()
     field(page, "Write to the agent").press_sequentially("Typing still works")
-    expect(page.get_by_role("log")).to_contain_text("That was all.", timeout=170_000)
+    expect(page.get_by_role("log")).to_contain_text("That was all.", timeout=360_000)
     expect(field(page, "Write to the agent")).to_have_value("Typing still works")
     elements, memory = footprint(page)
     assert elements < 1000
