@@ -8,6 +8,7 @@ from tests.web.chromium import DESKTOP, PHONE, chromium, new_context, sign_in
 from tests.web.demo import running_demo, screens
 
 FOLDER = Path(__file__).parents[2] / "docs/screenshots"
+SETTLING_MS = 3000
 PICTURES = {
     "board.png": ("board", "light", DESKTOP),
     "issue-dark.png": ("issue", "dark", DESKTOP),
@@ -27,8 +28,9 @@ def main():
             with new_context(browser, color_scheme=scheme, device_scale_factor=1.5, **size) as context:
                 sign_in(context, client)
                 page = context.new_page()
-                page.goto(f"{client.url}/main{path}", wait_until="networkidle")
+                page.goto(f"{client.url}/main{path}")
                 page.get_by_text(text).first.wait_for()
+                page.wait_for_timeout(SETTLING_MS)
                 page.screenshot(path=FOLDER / name)
             print(FOLDER / name)
 
