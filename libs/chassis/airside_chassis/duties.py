@@ -20,6 +20,7 @@ class Duty:
     def __init__(self, name: str, work: Work, every: float, rest: float = 0) -> None:
         self.name, self._work, self._every, self._rest = name, work, every, rest
         self._woken = asyncio.Event()
+        self.on_failure: Callable[[], None] = lambda: None
 
     def wake(self) -> None:
         self._woken.set()
@@ -41,4 +42,5 @@ class Duty:
             log.warning("duty postponed", duty=self.name, reason=repr(error))
         except Exception:
             log.exception("duty failed", duty=self.name)
+        self.on_failure()
         return False

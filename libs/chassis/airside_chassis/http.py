@@ -12,6 +12,8 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from airside_chassis import tracing
+from airside_chassis.observed import Observed
 from airside_protocol import limits
 
 if TYPE_CHECKING:
@@ -35,11 +37,14 @@ class _Server(uvicorn.Server):
         yield
 
 
-def serve_http(service: "Service", app: ASGIApp) -> None:
+def _listen(service: "Service", app: ASGIApp, port: int) -> None:
+    proxies = [str(network) for network in service.settings.trusted_proxies]
     config = uvicorn.Config(
         app,
         host=service.settings.host,
-        port=service.settings.port,
+        port=port,
+        proxy_headers=bool(proxies),
+        forwarded_allow_ips=proxies,
         lifespan="off",
         log_config=None,
         access_log=False,
@@ -58,9 +63,20 @@ def serve_http(service: "Service", app: ASGIApp) -> None:
         server.should_exit = True
         await serving
 
-    service.serves_http = True
     service.spawn(run, drains=True)
 
 
+def serve_http(service: "Service", app: ASGIApp) -> None:
+    service.serves_http = True
+    observed = service.metrics or tracing.is_on() or service.settings.drain_seconds
+    _listen(service, Observed(app, service) if observed else app, service.settings.port)
+
+
 def serve_health(service: "Service") -> None:
-    serve_http(service, Starlette(routes=health_routes(service)))
+    _listen(service, Starlette(routes=health_routes(service)), service.settings.port)
+
+
+def serve_metrics(service: "Service") -> None:
+    """On a port of its own, so that the one which faces the world never shows them."""
+    if service.metrics and service.settings.metrics_port:
+        _listen(service, Starlette(routes=[Route("/metrics", service.metrics.scrape)]), service.settings.metrics_port)

@@ -2,23 +2,13 @@
 
 import hmac
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from pydantic import AnyUrl, BeforeValidator, Field, IPvAnyNetwork, PositiveFloat, SecretStr, UrlConstraints
-from pydantic_settings import NoDecode
+from pydantic import AnyUrl, Field, IPvAnyNetwork, PositiveFloat, SecretStr, UrlConstraints
 
-from airside_chassis.settings import Environment
-
-T = TypeVar("T")
-
-
-def _split(value: Any) -> Any:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-Listed = Annotated[list[T], NoDecode, BeforeValidator(_split)]
+from airside_chassis.settings import Environment, Listed
 
 
 class NoticeSettings(Environment):

@@ -5,6 +5,8 @@ import contextlib
 import functools
 import gc
 import signal
+import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +16,11 @@ import structlog
 from faststream.nats import NatsBroker
 from nats.aio.msg import Msg
 
+from airside_chassis import http, tracing
 from airside_chassis.duties import Duty, Work
 from airside_chassis.settings import Settings
 from airside_protocol import subjects
-from airside_store.database import UNAVAILABLE, Database, open_pool
+from airside_store.database import UNAVAILABLE, Database, Row, Transaction, open_pool
 from airside_store.events import log as events
 from airside_store.migrate import migrate, pending_migrations
 from airside_store.vault import Vault
@@ -25,19 +28,43 @@ from airside_store.vault import Vault
 if TYPE_CHECKING:
     from redis.asyncio import Redis
 
+    from airside_chassis.metrics import Metrics
+
 log = structlog.get_logger()
 
 
 class Service:
     """Each service has an `async def setup(service)` that registers its work here."""
 
-    def __init__(self, settings: Settings, db: Database, broker: NatsBroker) -> None:
+    def __init__(self, settings: Settings, db: Database, broker: NatsBroker, component: str) -> None:
         self.settings, self.db, self.broker = settings, db, broker
         self.nats = broker.connection
+        self.leaving = asyncio.Event()
+        """Set at SIGTERM, and `stopping` once the time to drain has passed."""
         self.stopping = asyncio.Event()
+        self.metrics = self._open_metrics(component) if settings.metrics_port else None
         self.serves_http = False
         self._background: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self._draining: list[Callable[[], Coroutine[Any, Any, None]]] = []
+
+    def _open_metrics(self, component: str) -> "Metrics":
+        from airside_chassis.metrics import Metrics
+
+        metrics, pool = Metrics(), self.db.connection
+
+        async def refresh() -> None:
+            metrics.connections.labels("busy").set(pool.get_size() - pool.get_idle_size())
+            metrics.connections.labels("limit").set(pool.get_max_size())
+            metrics.ready.labels(component).set(await self.is_ready())
+
+        metrics.refreshers.append(refresh)
+        return metrics
+
+    def leave(self) -> None:
+        """Asked again, it stops at once."""
+        delay = 0 if self.leaving.is_set() else self.settings.drain_seconds
+        self.leaving.set()
+        asyncio.get_running_loop().call_later(delay, self.stopping.set)
 
     @functools.cached_property
     def redis(self) -> "Redis":
@@ -62,6 +89,8 @@ class Service:
     async def duty(self, name: str, work: Work, *, every: float, on: str | None = None, rest: float = 0) -> Duty:
         """Run `work` on a timer, and in one replica for each message on the subject `on`."""
         duty = Duty(name, work, every, rest)
+        if self.metrics:
+            duty.on_failure = self.metrics.duty_failures.labels(name).inc
         if on:
             await self.on(on, lambda _: duty.wake(), queue=name)
         self.spawn(duty.run)
@@ -70,14 +99,14 @@ class Service:
     async def consume(self, name: str, types: Sequence[str], handler: events.Handler) -> None:
         """Hand each event whose type is like one of `types` (SQL patterns) to the handler, once and in order."""
         await events.register(self.db, name)
-        work = functools.partial(events.consume, self.db, name, types, handler)
+        work = functools.partial(events.consume, self.db, name, types, _traced(name, handler))
         await self.duty(name, work, every=5 * self.db.clocks.sweep, on=subjects.EVENTS, rest=0.1)
 
     async def is_ready(self) -> bool:
         with contextlib.suppress(*UNAVAILABLE):
             async with asyncio.timeout(2):
                 await self.db.connection.execute("select")
-            return self.nats.is_connected and not self.stopping.is_set()
+            return self.nats.is_connected and not self.leaving.is_set()
         return False
 
     async def run(self) -> None:
@@ -91,6 +120,16 @@ class Service:
                 await asyncio.wait_for(self.broker.stop(), 10)
             for task in background:
                 task.cancel()
+
+
+def _traced(name: str, handler: events.Handler) -> events.Handler:
+    async def handle(tx: Transaction, batch: list[Row]) -> None:
+        started = time.time_ns()
+        await handler(tx, batch)
+        for traceparent, count in Counter(filter(None, (event["traceparent"] for event in batch))).items():
+            tracing.record(f"consume {name}", traceparent, started, events=count)
+
+    return handle if tracing.is_on() else handler
 
 
 async def _note_nats_error(error: Exception) -> None:
@@ -117,8 +156,11 @@ async def _open_database(settings: Settings, broker: NatsBroker, migrating: bool
     return Database(pool, publish, Vault(settings.secret_key.get_secret_value()), settings.clocks)
 
 
-async def serve(settings: Settings, setups: Sequence[Callable[[Service], Awaitable[None]]], migrating: bool) -> None:
-    """Run until SIGTERM or SIGINT."""
+async def serve(settings: Settings, setups: dict[str, Callable[[Service], Awaitable[None]]], migrating: bool) -> None:
+    """Run the named services until SIGTERM or SIGINT."""
+    component = next(iter(setups)) if len(setups) == 1 else "server"
+    tracing.configure(component)
+    structlog.contextvars.bind_contextvars(component=component)
     broker = NatsBroker(
         settings.nats_url.get_secret_value().split(","),
         max_reconnect_attempts=-1,
@@ -129,15 +171,14 @@ async def serve(settings: Settings, setups: Sequence[Callable[[Service], Awaitab
         apply_types=False,
     )
     db, _ = await asyncio.gather(_open_database(settings, broker, migrating), broker.connect())
-    service = Service(settings, db, broker)
+    service = Service(settings, db, broker, component)
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, service.stopping.set)
-    for setup in setups:
+        asyncio.get_running_loop().add_signal_handler(number, service.leave)
+    for setup in setups.values():
         await setup(service)
     if not service.serves_http:
-        from airside_chassis.http import serve_health
-
-        serve_health(service)
+        http.serve_health(service)
+    http.serve_metrics(service)
     gc.freeze()  # so that no collection ever walks the modules and routes again
     gc.enable()
     try:

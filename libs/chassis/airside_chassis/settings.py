@@ -1,12 +1,23 @@
 """The services' settings, read from `AIRSIDE_*` variables."""
 
-from typing import Literal, TypeVar
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from airside_protocol.problems import Problem
 from airside_store.clocks import Clocks
+
+T = TypeVar("T")
+
+
+def _split(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Listed = Annotated[list[T], NoDecode, BeforeValidator(_split)]
 
 
 class Environment(BaseSettings):
@@ -22,23 +33,36 @@ class StoreSettings(Environment):
     clocks: Clocks = Clocks()
 
 
-class Settings(StoreSettings):
+class NatsSettings(Environment):
     nats_url: SecretStr
+    secret_key: SecretStr = Field(min_length=16)
+
+
+class Settings(StoreSettings, NatsSettings):
     nats_websocket_url: str = ""
     redis_url: SecretStr
     public_url: str = "http://127.0.0.1:7420"
     host: str = "127.0.0.1"
     port: int = 7420
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    metrics_port: int | None = Field(None, ge=1, le=65535)
+    traces_per_second: float = Field(10, gt=0)
+    trusted_proxies: Listed[IPvAnyNetwork] = []
+    drain_seconds: float = Field(0, ge=0)
+    """How long to go on serving after SIGTERM while not ready, so that a load balancer can turn away first."""
 
 
 S = TypeVar("S", bound=Environment)
 
 
 def read(kind: type[S]) -> S:
+    """A variable beats a file of the same name, in lower case, in `AIRSIDE_SECRETS_DIR`."""
+    folder = os.environ.get("AIRSIDE_SECRETS_DIR") or None
+    if folder and not Path(folder).is_dir():
+        raise Problem("bad_setting", f"Check the setting AIRSIDE_SECRETS_DIR: there is no folder {folder}.")
     try:
-        return kind()
+        return kind(_secrets_dir=folder)
     except ValidationError as error:
         first = error.errors()[0]
-        name = "AIRSIDE_" + "__".join(map(str, first["loc"])).upper()
+        name = "AIRSIDE_" + "__".join(part for part in first["loc"] if isinstance(part, str)).upper()
         raise Problem("bad_setting", f"Check the setting {name}: {first['msg'].lower()}.") from None

@@ -30,6 +30,7 @@ def create_app() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # the chassis observes requests
     )
     problems.install(app)
     for module in modules_in(routes):

@@ -1,5 +1,6 @@
 """Answers daemons' requests. Each verb has its own workers, so a flood of reports never delays a heartbeat."""
 
+import contextlib
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -10,6 +11,7 @@ from faststream.message import StreamMessage
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
+from airside_chassis import tracing
 from airside_chassis.service import Service
 from airside_protocol import subjects
 from airside_protocol.briefs import AskPrompts, Claim
@@ -17,9 +19,10 @@ from airside_protocol.leases import Goodbye, Heartbeat, Hello
 from airside_protocol.problems import Problem
 from airside_protocol.reports import Batch
 from airside_protocol.wire import REFUSAL_HEADER, LeasedRequest, Message, Refusal
-from airside_store import constraints
+from airside_store import constraints, gauges
 from airside_store.database import UNAVAILABLE, Database, Row
 from airside_store.machines import leases
+from airside_store.paging import as_id
 from airside_store.tasks import dispatch, reports
 
 log = structlog.get_logger()
@@ -47,19 +50,42 @@ def _leased(work: Callable[[Database, Row, Any], Awaitable[Message | None]]) -> 
     return handler
 
 
+async def _trace_of(db: Database, task_id: str) -> str | None:
+    return await gauges.trace_of(db, as_id(task_id)) if tracing.is_on() else None
+
+
+async def _claim(db: Database, machine: Row, claim: Claim) -> Message:
+    with tracing.resume("claim", await _trace_of(db, claim.task_id), task=claim.task_id, machine=machine["id"]):
+        return await dispatch.claim(db, machine, claim)
+
+
+async def _store(db: Database, machine: Row, batch: Batch) -> Message:
+    """Only the last batch is traced, since a long attempt sends thousands."""
+    last = batch.reports and batch.reports[-1].kind == "finished"
+    with tracing.resume("finish", await _trace_of(db, batch.task_id) if last else None, task=batch.task_id):
+        return await reports.store(db, machine, batch)
+
+
 _VERBS: dict[subjects.Verb, tuple[type[Message], Handler]] = {
     "hello": (Hello, leases.open_lease),
     "heartbeat": (Heartbeat, leases.renew),
     "goodbye": (Goodbye, _leased(lambda db, machine, _: leases.close(db, machine))),
-    "claim": (Claim, _leased(dispatch.claim)),
+    "claim": (Claim, _leased(_claim)),
     "prompts": (AskPrompts, _leased(dispatch.pending_prompts)),
-    "report": (Batch, _leased(reports.store)),
+    "report": (Batch, _leased(_store)),
 }
 
 
 def listen(service: Service) -> None:
+    meaning = "Time to answer a daemon."
+    seconds = service.metrics and service.metrics.histogram("daemon_request_seconds", meaning, "verb")
+
+    async def answer(verb: subjects.Verb, message: Msg) -> None:
+        with seconds.labels(verb).time() if seconds else contextlib.nullcontext():
+            await _answer(service, verb, message)
+
     for verb in _VERBS:
-        subscribe(service, subjects.request("*", verb), partial(_answer, service, verb))
+        subscribe(service, subjects.request("*", verb), partial(answer, verb))
 
 
 async def _answer(service: Service, verb: subjects.Verb, message: Msg) -> None:

@@ -25,5 +25,5 @@ def command(*services: Name | Literal["all"], migrate: Annotated[bool, Parameter
     chosen = settings.read(settings.Settings)
     logs.configure_logs(chosen.log_level)
     names = get_args(Name) if "all" in services or not services else dict.fromkeys(services)
-    setups = [importlib.import_module(f"airside_{name}.service").setup for name in names]
+    setups = {name: importlib.import_module(f"airside_{name}.service").setup for name in names}
     uvloop.run(service.serve(chosen, setups, migrate))
