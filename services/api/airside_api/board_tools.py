@@ -102,9 +102,13 @@ async def search_issues(ctx: Context, query: str) -> dict[str, Any]:
 
 @tool
 async def list_colleagues(ctx: Context) -> dict[str, Any]:
-    """List the members and agents to whom you can give an issue."""
-    page = await _board(ctx).call("GET", "assignables")
-    return {"colleagues": [row["actor"] | {"online": row["online"]} for row in page["items"] if not row["refusal"]]}
+    """List the members, agents and squads to whom you can give an issue."""
+    board = _board(ctx)
+    page, squads = await board.call("GET", "assignables"), await board.call("GET", "squads", params={"limit": 200})
+    return {
+        "colleagues": [row["actor"] | {"online": row["online"]} for row in page["items"] if not row["refusal"]],
+        "squads": [{"name": squad["name"], "leader": squad["leader"]["name"]} for squad in squads["items"]],
+    }
 
 
 @tool

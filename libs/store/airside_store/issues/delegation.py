@@ -2,7 +2,7 @@
 
 from airside_protocol.problems import Conflict
 from airside_protocol.resources.issues import Assignment
-from airside_store import actors, queries
+from airside_store import queries, squads
 from airside_store.agents import access
 from airside_store.database import Row, Transaction
 from airside_store.issues import progress, waking
@@ -15,22 +15,25 @@ async def assign(tx: Transaction, issue: Row, request: Assignment) -> None:
     if request["to"] is None:
         await _clear(tx, issue, keep_assignee=request.get("role") == "delegate")
         return
-    actor = await actors.find(tx, request["to"])
+    actor, squad_id = await squads.recipient(tx, request["to"])
     if actor["type"] == "member":
         if not actor["active"]:
             raise Conflict("member_removed", f"{actor['name']} is no longer a member; choose another.")
         await _write(tx, issue, actor["id"], issue["delegate_id"])
     elif actor["id"] != issue["delegate_id"]:
         await access.require(tx, actor["id"], online=not request.get("when_online"))
-        await delegate(tx, issue, actor["id"], keep_others=request.get("keep_others", False))
+        await delegate(tx, issue, actor["id"], keep_others=request.get("keep_others", False), squad_id=squad_id)
+    elif squad_id not in (None, issue["squad_id"]):
+        await access.require(tx, actor["id"])
+        await waking.start_if_ready(tx, await sql.lead_squad(tx, id=issue["id"], squad_id=squad_id))
 
 
-async def delegate(tx: Transaction, issue: Row, agent_id: str, *, keep_others: bool = False) -> None:
+async def delegate(tx: Transaction, issue: Row, agent_id: str, *, keep_others: bool = False, squad_id: str | None = None) -> None:
     """The caller has checked that its member may use the agent."""
     previous = issue["delegate_id"]
     if previous or not keep_others:
         await cancelling.withdraw_issue(tx, issue["id"], only_agent_id=previous if keep_others else None)
-    issue = await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id)
+    issue = await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id, squad_id)
     if previous:
         await sql.hand_over(tx, id=issue["id"], previous_id=previous, agent_id=agent_id)
     if agent_id == tx.actor_id:
@@ -40,9 +43,9 @@ async def delegate(tx: Transaction, issue: Row, agent_id: str, *, keep_others: b
         await waking.start_if_ready(tx, issue)
 
 
-async def adopt(tx: Transaction, issue: Row, agent_id: str) -> None:
-    """Make an agent that already has work on the issue its delegate, and start nothing."""
-    await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id)
+async def adopt(tx: Transaction, issue: Row, agent_id: str, squad_id: str | None = None) -> None:
+    """Make an agent the delegate, and start nothing."""
+    await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id, squad_id)
     await sql.already_started(tx, id=issue["id"])
 
 
@@ -51,11 +54,11 @@ async def _clear(tx: Transaction, issue: Row, *, keep_assignee: bool) -> None:
     await _write(tx, issue, issue["assignee_id"] if keep_assignee else None, None)
 
 
-async def _write(tx: Transaction, issue: Row, assignee_id: str | None, delegate_id: str | None) -> Row:
+async def _write(tx: Transaction, issue: Row, assignee_id: str | None, delegate_id: str | None, squad_id: str | None = None) -> Row:
     roles = {"assignee": assignee_id, "delegate": delegate_id}
     if all(issue[f"{role}_id"] == actor_id for role, actor_id in roles.items()):
         return issue
-    changed: Row = await sql.write(tx, id=issue["id"], assignee_id=assignee_id, delegate_id=delegate_id)
+    changed: Row = await sql.write(tx, id=issue["id"], assignee_id=assignee_id, delegate_id=delegate_id, squad_id=squad_id)
     changes = {role: changed[f"{role}_change"] for role, actor_id in roles.items() if issue[f"{role}_id"] != actor_id}
     tx.emit("issue.updated", issue["id"], issue_id=issue["id"], changes=changes)
     return changed

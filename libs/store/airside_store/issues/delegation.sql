@@ -1,6 +1,8 @@
 -- name: write^
 update issues i
 set assignee_id = :assignee_id, delegate_id = :delegate_id, updated_at = now(),
+    squad_id = case when :delegate_id = i.delegate_id then i.squad_id else :squad_id end,
+    awaits_sub_issues = i.awaits_sub_issues and :delegate_id is not distinct from i.delegate_id,
     (delegated_by_id, sponsor_id, awaiting_start) = (
         select delegated_by_id, sponsor_id, awaiting_start from (values
             (1, :delegate_id::uuid is null, null::uuid, null::uuid, false),
@@ -15,6 +17,9 @@ returning i.*,
                        'to', (select resource from actor_resources where id = i.assignee_id)) as assignee_change,
     jsonb_build_object('from', (select resource from actor_resources where id = previous.delegate_id),
                        'to', (select resource from actor_resources where id = i.delegate_id)) as delegate_change;
+
+-- name: lead_squad^
+update issues set squad_id = :squad_id, awaiting_start = delegate_id <> :actor_id where id = :id returning *;
 
 -- name: hand_over!
 -- A delegate that never started passes on what it was to start from.

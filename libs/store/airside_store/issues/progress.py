@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from airside_store import queries
 from airside_store.database import Row, Transaction
-from airside_store.issues import records, statuses, waking
+from airside_store.issues import parents, records, statuses, waking
 from airside_store.tasks import cancelling
 
 sql = queries.load(__file__)
@@ -25,6 +25,8 @@ async def set_status(tx: Transaction, issue: Row, name: str) -> None:
         await cancelling.withdraw_issue(tx, issue["id"])
         for blocked_id in await sql.waiting_on(tx, id=issue["id"]):
             await waking.start_if_ready(tx, await records.lock_by_id(tx, blocked_id))
+        if issue["parent_id"]:
+            await parents.wake_if_ready(tx, issue["parent_id"])
     elif issue["category"] in ("todo", "in_progress"):
         await waking.start_if_ready(tx, issue)
 
@@ -39,8 +41,12 @@ async def _write(tx: Transaction, issue: Row, status: str, category: str) -> Row
 async def _follow(tx: Transaction, task: Row, sources: Sequence[str], target: str) -> None:
     own = [task["issue_id"]] if task["is_delegate"] and task["moves_status"] else []
     for issue_id in own + task["carries"]:
-        issue = await records.lock_by_id(tx, issue_id)
-        if issue["category"] in sources and issue["delegate_id"] == task["agent_id"]:
+        issue = await sql.lock(tx, id=issue_id, finishing=target == "in_review")
+        if issue is None or issue["delegate_id"] != task["agent_id"]:
+            continue
+        if issue["waits"] != issue["awaits_sub_issues"]:
+            await sql.await_sub_issues(tx, id=issue_id, waits=issue["waits"])
+        if issue["category"] in sources and not issue["waits"]:
             await _write(tx.acting_as(task["agent_id"], "agent", task["sponsor_id"]), issue, target, target)
 
 

@@ -7,6 +7,12 @@ set status = :status, category = :category, updated_at = now(),
 where id = :id
 returning *;
 
+-- name: lock^
+select *, :finishing and has_awaited_sub_issues(id, delegate_id) as waits from issues where id = :id for no key update;
+
+-- name: await_sub_issues!
+update issues set awaits_sub_issues = :waits where id = :id;
+
 -- name: may_have_changes$
 -- A branch is unmerged, or a task in a repository has yet to say what it changed.
 select exists (select from sessions s join branches b on b.session_id = s.id where s.issue_id = :id and b.unmerged)

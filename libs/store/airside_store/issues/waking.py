@@ -31,13 +31,24 @@ async def wake(
             tx.emit("issue.needs_person", issue["id"], issue_id=issue["id"], wakes=most)
         detail = f"Agents were woken {most} times on {issue['key']} without a member's act; a member must step in."
         return Conflict("needs_person", detail)
-    session = await sql.open_session(tx, issue_id=issue["id"], agent_id=agent_id)
-    await prompts.add(tx, session, kind, body, comment_id=comment_id, sponsor_id=sponsor_id)
+    await prompt(tx, issue, agent_id, kind, body, comment_id=comment_id, sponsor_id=sponsor_id)
     return None
+
+
+async def prompt(
+    tx: Transaction, issue: Row, agent_id: str, kind: PromptKind, body: str, **options: str | None
+) -> Row:
+    """With no guard, for what cannot be part of a loop. Returns the session."""
+    session: Row = await sql.open_session(tx, issue_id=issue["id"], agent_id=agent_id)
+    await prompts.add(tx, session, kind, body, **options)
+    return session
+
+
+def assignment(issue: Row) -> str:
+    return f"{issue['key']} is now yours. Do what it asks."
 
 
 async def start_if_ready(tx: Transaction, issue: Row) -> None:
     """Give the delegate its assignment, unless the issue is in the backlog, closed, or blocked by another."""
     if issue["awaiting_start"] and await sql.take_start(tx, id=issue["id"]):
-        text = f"{issue['key']} is now yours. Do what it asks."
-        await wake(tx, issue, issue["delegate_id"], "assignment", text, sponsor_id=issue["sponsor_id"])
+        await wake(tx, issue, issue["delegate_id"], "assignment", assignment(issue), sponsor_id=issue["sponsor_id"])

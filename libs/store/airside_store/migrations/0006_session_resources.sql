@@ -75,7 +75,7 @@ select t.*, s.private_to, json_build_object(
     'machine', (select m.name from attempts a join machines m on m.id = a.machine_id
                 where a.task_id = t.id and a.number = t.attempt),
     'branch', t.branch,
-    'saved', not t.live and (t.status <> 'cancelled' or (
+    'saved', not t.live and (t.status <> 'cancelled' and t.failure ->> 'code' is distinct from 'budget_exceeded' or (
         select count(*) = 0 from attempts a join machines m on m.id = a.machine_id and m.online
         where a.task_id = t.id and a.number = t.attempt and a.ended_at is null)),
     'usage', total_usage(array(select a from attempts a where a.task_id = t.id)),

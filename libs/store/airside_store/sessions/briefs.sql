@@ -6,6 +6,15 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id,
     (select concat(p.key, ': ', p.title, E'\n\n', left(p.body, 20000))
      from issues i join issues p on p.id = i.parent_id where i.id = s.issue_id) as parent,
     (select p.notes from issues i join projects p on p.id = i.project_id where i.id = s.issue_id) as project_notes,
+    -- Only the members to whom the sponsor may give work.
+    (select jsonb_build_object('name', q.name, 'instructions', q.instructions, 'members', array(
+                select format('- %s (%s)', x.name, case when g.id is null then 'a person' else g.runtime || ' agent' end)
+                from actors x left join agents g using (id)
+                where x.id = any (q.member_ids) and x.active and x.id <> a.id
+                  and (g.private is not true or g.owner_id = t.sponsor_id
+                       or (select role from members where id = t.sponsor_id) <> 'member')
+                order by lower(x.name)))
+     from squads q where q.id = (select squad_id from issues where id = s.issue_id and delegate_id = a.id)) as squad,
     (select coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
                 'branch', (select name from branches where session_id = s.id and repo_id = r.id and name <> ''),
                 'start_from', (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged),

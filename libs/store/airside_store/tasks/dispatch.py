@@ -6,7 +6,8 @@ from airside_protocol.leases import Order
 from airside_protocol.problems import Conflict
 from airside_protocol.wire import AttemptId
 from airside_store import queries
-from airside_store.database import Database, Row
+from airside_store.budgets import enforcing
+from airside_store.database import Database, Row, Transaction
 from airside_store.paging import as_id
 from airside_store.sessions import activities, briefs, prompts
 from airside_store.tasks import queue
@@ -40,16 +41,22 @@ async def claim(db: Database, machine: Row, request: Claim) -> Brief:
         task = await queue.lock(tx, request.task_id)
         if task is None or task["machine_id"] != machine["id"]:
             raise Conflict("not_offered", "This task is not offered to this machine.")
-        first = await sql.claim(tx, id=task["id"], attempt=request.attempt)
-        if not first and not _is_at_work(task, machine, request):
-            raise Conflict("not_offered", "This attempt is not the one that is offered.")
-        brief = await briefs.write(tx, task, machine, request.attempt)
-        await sql.open_attempt(
-            tx, id=task["id"], attempt=request.attempt, machine_id=machine["id"],
-            token_hash=request.token_hash, movable=brief.movable,
-        )  # fmt: skip
-        if first:
-            activities.announce(tx, task, "task.dispatched")
+        if not (task["has_budgets"] and task["status"] == "queued" and await enforcing.enforce(tx, task)):
+            return await _open_attempt(tx, task, machine, request)
+    raise Conflict("not_offered", "This task waits for its budget.")
+
+
+async def _open_attempt(tx: Transaction, task: Row, machine: Row, request: Claim) -> Brief:
+    first = await sql.claim(tx, id=task["id"], attempt=request.attempt)
+    if not first and not _is_at_work(task, machine, request):
+        raise Conflict("not_offered", "This attempt is not the one that is offered.")
+    brief = await briefs.write(tx, task, machine, request.attempt)
+    await sql.open_attempt(
+        tx, id=task["id"], attempt=request.attempt, machine_id=machine["id"],
+        token_hash=request.token_hash, movable=brief.movable,
+    )  # fmt: skip
+    if first:
+        activities.announce(tx, task, "task.dispatched")
     return brief
 
 

@@ -9,6 +9,7 @@ from airside_protocol.reports import Activity, Failure, Finished
 from airside_protocol.wire import AttemptId
 from airside_store import queries
 from airside_store.agents import access
+from airside_store.autopilots import pausing
 from airside_store.comments import posting
 from airside_store.database import Row, Transaction
 from airside_store.issues import delegation, progress, records
@@ -103,9 +104,12 @@ async def give_up(tx: Transaction, task: Row, failure: dict[str, str], fallback_
     await activities.append(tx, task, [Activity(type="error", body=f"{failure['message']} {failure['next_step']}")])
     if fallback_id:
         system = await _as_sponsor(tx, task, tx.workspace_id)
-        await delegation.delegate(system, await records.lock_by_id(tx, task["issue_id"]), fallback_id, keep_others=True)
+        issue = await records.lock_by_id(tx, task["issue_id"])
+        await delegation.delegate(system, issue, fallback_id, keep_others=True, squad_id=issue["squad_id"])
     else:
         await progress.task_failed(tx, task)
+        if task["trigger"] == "autopilot":
+            await pausing.task_failed(tx, task)
     activities.announce(tx, task, "task.failed", code=failure["code"], final=fallback_id is None)
     queue.vacate(tx, task)
 

@@ -1,5 +1,6 @@
 -- name: lock^
-select * from lock_task(:id);
+select *, (select 1 from budgets where workspace_id = t.workspace_id limit 1) is not null as has_budgets
+from lock_task(:id) t;
 
 -- name: latest_pending^
 select p.id, s.issue_id, s.taken_over_by, (select app_id from agents where id = s.agent_id) is not null as hosted
@@ -26,7 +27,8 @@ with task as (
     left join lateral (
         select t.id from tasks t
         join attempts a on a.task_id = t.id and a.number = t.attempt and a.ended_at is null
-        where t.session_id in (s.id, s.predecessor_id) and t.status = 'cancelled' and not :hosted
+        where t.session_id in (s.id, s.predecessor_id) and not :hosted
+          and (t.status = 'cancelled' or t.failure ->> 'code' = 'budget_exceeded')
           and (select online from machines where id = a.machine_id)
         order by t.created_at desc limit 1) saving on true
     where s.id = :session_id

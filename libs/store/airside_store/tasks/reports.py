@@ -5,6 +5,7 @@ from itertools import groupby
 from airside_protocol import reports
 from airside_protocol.problems import NotFound
 from airside_store import queries
+from airside_store.budgets import enforcing
 from airside_store.database import Database, Row, Transaction
 from airside_store.issues import progress
 from airside_store.sessions import activities
@@ -23,7 +24,9 @@ async def store(db: Database, machine: Row, batch: reports.Batch) -> reports.Sto
             raise NotFound("unknown_attempt", "This machine never claimed that attempt.")
         new = batch.reports[stored - batch.first + 1 :] if batch.first <= stored + 1 else []
         await _apply_all(tx, task, machine, batch.attempt, new)
-    live = task["attempt"] == batch.attempt and task["status"] in ("dispatched", "running")
+        live = task["attempt"] == batch.attempt and task["status"] in ("dispatched", "running")
+        if task["has_budgets"] and any(report.kind in ("usage", "finished") for report in new):
+            live &= not await enforcing.enforce(tx, await queue.lock(tx, task["id"]))
     return reports.Stored(count=stored + len(new), live=live)
 
 

@@ -1,0 +1,1 @@
+"""Autopilots: work that starts by a schedule, by a webhook or by hand."""

@@ -1,0 +1,1 @@
+"""Budgets, and the usage that counts against them."""
