@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from tests.support.automation import DOLLAR, notices, until, usage
+from tests.support.automation import DOLLAR, begin, notices, until, usage
 from tests.support.members import add_member, refusal
 
 pytestmark = [pytest.mark.anyio, pytest.mark.xdist_group("budgets")]
@@ -16,9 +16,7 @@ FIGURES = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_to
 
 async def at_work(board, daemon, agent, **fields):
     board.issue(to=agent, **fields)
-    brief = await daemon.claim()
-    await daemon.start(brief)
-    return brief
+    return await begin(daemon)
 
 
 async def is_held(board, daemon, agent):
@@ -32,7 +30,10 @@ async def is_held(board, daemon, agent):
 
 async def test_totals_equal_the_sum_of_attempts_through_retries_resumes_and_repeats(board, machine, quick_stack):
     daemon, chance = await machine(), random.Random(8)
-    agents, projects = [board.agent(), board.agent()], [board.client.post("projects", {"name": n})["name"] for n in "ab"]
+    agents, projects = (
+        [board.agent(), board.agent()],
+        [board.client.post("projects", {"name": n})["name"] for n in "ab"],
+    )
 
     async def spend(brief):
         for _ in range(chance.randint(1, 3)):
@@ -45,7 +46,9 @@ async def test_totals_equal_the_sum_of_attempts_through_retries_resumes_and_repe
     for _ in range(5):
         brief = await at_work(board, daemon, chance.choice(agents))
         await spend(brief)
-        await daemon.report(brief, {"kind": "finished", "outcome": "failed", "failure": {"code": "crashed", "message": "."}})
+        await daemon.report(
+            brief, {"kind": "finished", "outcome": "failed", "failure": {"code": "crashed", "message": "."}}
+        )
         retry = await daemon.claim()
         await spend(brief)  # from the attempt that was overtaken
         await spend(retry)
@@ -95,7 +98,11 @@ async def test_a_budget_warns_once_then_stops_a_task_in_the_middle(board, machin
         assert (await daemon.report(brief, usage(1, ticks)))["live"]
     assert not (await daemon.report(brief, usage(1, DOLLAR // 10)))["live"]
     [task] = board.tasks(brief["issue"])
-    assert (task["failure"]["code"], task["saved"], board.status(brief["issue"])) == ("budget_exceeded", False, "blocked")
+    assert (task["failure"]["code"], task["saved"], board.status(brief["issue"])) == (
+        "budget_exceeded",
+        False,
+        "blocked",
+    )
     assert (await daemon.orders.get())["type"] == "stop"
     told = await until(lambda: len(titles := notices(board.client)) > 1 and titles)
     assert sorted(told) == ["The budget each has reached 80%", "The budget each is used up"]
@@ -130,7 +137,10 @@ async def test_a_budget_renews_with_its_period(board, machine, quick_stack):
     assert board.tasks(brief["issue"])[0]["status"] == "completed"
     held = await is_held(board, daemon, agent)
     await until(lambda: not quick_stack.sql("select 1 from usage_entries limit 1"))
-    quick_stack.sql("update usage_days d set day = day - 1 from workspaces w where w.id = d.workspace_id and slug = $1", board.workspace.slug)
+    quick_stack.sql(
+        "update usage_days d set day = day - 1 from workspaces w where w.id = d.workspace_id and slug = $1",
+        board.workspace.slug,
+    )
     assert (await daemon.claim())["task_id"] == held["id"]
 
 

@@ -12,6 +12,12 @@ async def until(condition):
     return await asyncio.to_thread(wait_for, condition)
 
 
+async def begin(daemon):
+    """Claim the next task and report it running, with its prompts delivered."""
+    await daemon.start(brief := await daemon.claim())
+    return brief
+
+
 def notices(client):
     return [notice["title"] for notice in client.all("inbox") if notice["type"] == "notice"]
 

@@ -29,7 +29,9 @@ budgets.add_list_and_delete(command, _COLUMNS, "Tasks that waited for it go ahea
 def _whole(text: str | None, option: str, scale: int = 1) -> int | None:
     if not text:
         return None
-    if not re.fullmatch(r"\$?[0-9]{0,15}\.?[0-9]{1,10}", text) or not (amount := round(Decimal(text.lstrip("$")) * scale)):
+    if not re.fullmatch(r"\$?[0-9]{0,15}\.?[0-9]{1,10}", text) or not (
+        amount := round(Decimal(text.lstrip("$")) * scale)
+    ):
         raise Problem("invalid", f"{option} takes a number above zero, in digits with no commas.")
     return amount
 

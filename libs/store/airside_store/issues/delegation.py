@@ -28,7 +28,9 @@ async def assign(tx: Transaction, issue: Row, request: Assignment) -> None:
         await waking.start_if_ready(tx, await sql.lead_squad(tx, id=issue["id"], squad_id=squad_id))
 
 
-async def delegate(tx: Transaction, issue: Row, agent_id: str, *, keep_others: bool = False, squad_id: str | None = None) -> None:
+async def delegate(
+    tx: Transaction, issue: Row, agent_id: str, *, keep_others: bool = False, squad_id: str | None = None
+) -> None:
     """The caller has checked that its member may use the agent."""
     previous = issue["delegate_id"]
     if previous or not keep_others:
@@ -54,11 +56,15 @@ async def _clear(tx: Transaction, issue: Row, *, keep_assignee: bool) -> None:
     await _write(tx, issue, issue["assignee_id"] if keep_assignee else None, None)
 
 
-async def _write(tx: Transaction, issue: Row, assignee_id: str | None, delegate_id: str | None, squad_id: str | None = None) -> Row:
+async def _write(
+    tx: Transaction, issue: Row, assignee_id: str | None, delegate_id: str | None, squad_id: str | None = None
+) -> Row:
     roles = {"assignee": assignee_id, "delegate": delegate_id}
     if all(issue[f"{role}_id"] == actor_id for role, actor_id in roles.items()):
         return issue
-    changed: Row = await sql.write(tx, id=issue["id"], assignee_id=assignee_id, delegate_id=delegate_id, squad_id=squad_id)
+    changed: Row = await sql.write(
+        tx, id=issue["id"], assignee_id=assignee_id, delegate_id=delegate_id, squad_id=squad_id
+    )
     changes = {role: changed[f"{role}_change"] for role, actor_id in roles.items() if issue[f"{role}_id"] != actor_id}
     tx.emit("issue.updated", issue["id"], issue_id=issue["id"], changes=changes)
     return changed

@@ -35,9 +35,7 @@ async def wake(
     return None
 
 
-async def prompt(
-    tx: Transaction, issue: Row, agent_id: str, kind: PromptKind, body: str, **options: str | None
-) -> Row:
+async def prompt(tx: Transaction, issue: Row, agent_id: str, kind: PromptKind, body: str, **options: str | None) -> Row:
     """With no guard, for what cannot be part of a loop. Returns the session."""
     session: Row = await sql.open_session(tx, issue_id=issue["id"], agent_id=agent_id)
     await prompts.add(tx, session, kind, body, **options)

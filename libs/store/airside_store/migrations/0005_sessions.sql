@@ -23,6 +23,8 @@ create table sessions (
     taken_over_by uuid references members,
     -- The session of the delegate before it, whose branches it starts from.
     predecessor_id uuid,
+    -- It may take one of each machine's two spare slots, as triage does.
+    spare boolean not null default false,
     created_at timestamptz not null default clock_timestamp(),
     unique (issue_id, agent_id),
     check ((issue_id is null) = (title is not null) and (issue_id is null or private_to is null))

@@ -81,7 +81,7 @@ begin
                             and (p.shared or p.owner_id = head.cleared_by)
                           order by preference, random() offset 0) c
                     offset 0) counted
-                where busy < slots limit 8) free
+                where busy < slots + 2 * (select spare from sessions where id = head.session_id)::int limit 8) free
             order by preference, busy::float8 / slots limit 1;
             continue when not found;
             update tasks

@@ -1,5 +1,5 @@
 -- name: facts^
-select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id, s.resume_runtime, a.sealed_secrets,
+select w.slug, w.name as workspace, w.guidance, s.title, s.spare, s.home_id, s.resume_id, s.resume_runtime, a.sealed_secrets,
     (select name from actors where id = t.sponsor_id) as sponsor,
     to_jsonb(a) - 'sealed_secrets' || jsonb_build_object('name', (select name from actors where id = a.id)) as agent,
     (select resource::jsonb from issue_resources where id = s.issue_id) as issue,
@@ -18,6 +18,9 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.home_id, s.resume_id,
     (select coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
                 'branch', (select name from branches where session_id = s.id and repo_id = r.id and name <> ''),
                 'start_from', (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged),
+                -- A reviewer does not run again the checks that the delegate has just passed.
+                'checks', case when s.part = 'reviewer' and a.id is distinct from (select delegate_id from issues where id = s.issue_id)
+                               then '{}' else r.checks end,
                 'snapshot', coalesce((select snapshot from issues where id = s.issue_id), 0)) order by r.name), '[]')
      from session_repos x join repos r on r.id = x.repo_id where x.session_id = s.id) as repos,
     (select coalesce(jsonb_agg(jsonb_build_object('name', k.name, 'digest', v.digest, 'version', v.version)), '[]')
