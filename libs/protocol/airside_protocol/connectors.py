@@ -9,7 +9,10 @@ CALLS = "connectors.calls"
 WAKE = "connectors.wake"
 """The connector whose id is the payload has work waiting. With no payload, the connectors themselves have changed."""
 
-TriggerKind = Literal["message", "stop", "review", "checks_failed", "merged", "closed", "reopened"]
+POLL = "connectors.poll"
+"""The connector whose id is the payload should poll now."""
+
+TriggerKind = Literal["message", "stop", "review", "checks_failed", "merged", "closed"]
 """All but the first two are about a pull request."""
 
 ReplyKind = Literal[
@@ -45,6 +48,8 @@ class Trigger:
     context: str = ""
     """Background for a new issue, such as the outside issue's description."""
     url: str | None = None
+    at: float | None = None
+    """When it happened, in Unix seconds. With it, a follow-up that overtook its request still reaches the issue."""
     address: dict[str, Any] = field(default_factory=dict)
     """What the channel needs to reply. The thread keeps the latest value of each key, encrypted."""
 

@@ -88,6 +88,11 @@ class Link(Protocol):
     def tokens(self) -> AbstractAsyncContextManager[dict[str, Any]]:
         """Encrypted values that rotate, locked against every other replica. Changes are saved on a clean exit."""
 
+    async def open_pulls(self) -> list[int]:
+        """The numbers of the open pull requests that this connector opened."""
+
+    async def poll_soon(self) -> None: ...
+
     async def connected(self) -> None:
         """`listen` has its connection, so the connector is healthy again."""
 

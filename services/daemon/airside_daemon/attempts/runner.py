@@ -108,7 +108,8 @@ class Runner:
     async def _work(self, held: contextlib.AsyncExitStack) -> Finished:
         try:
             # The server frees a stopped task's slot at once, while its work is still being saved here.
-            await held.enter_async_context(self._equipment.slots)
+            if not self._brief.spare:
+                await held.enter_async_context(self._equipment.slots)
             async with within(self._settings.prepare_seconds, "prepare_timeout", "The worktree was not ready"):
                 await held.enter_async_context(sessions.locked(self._brief.session_id))
                 workplace = await self._prepare()

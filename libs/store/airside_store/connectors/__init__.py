@@ -1,0 +1,1 @@
+"""Work that comes from outside services, and what goes back to them."""

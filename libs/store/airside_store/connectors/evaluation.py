@@ -1,0 +1,191 @@
+"""What one trigger does: it starts an issue, follows one up, or is ignored for a reason that the log keeps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from airside_protocol.connectors import ReplyKind, Trigger
+from airside_protocol.problems import Problem
+from airside_protocol.resources.connectors import Outcome
+from airside_protocol.resources.issues import IssueCreate
+from airside_protocol.states import PromptKind
+from airside_store import queries
+from airside_store.comments import posting
+from airside_store.connectors import identities, mandates, pull_requests, quoting, threads, triage, triggers
+from airside_store.database import Database, Row, Transaction
+from airside_store.issues import editing, records, statuses
+from airside_store.tasks import controls, queue
+
+sql = queries.load(__file__)
+
+Decision = tuple[Outcome, str]
+
+_PLAIN_ANSWERS = ("allow", "approve", "yes", "y", "deny", "no", "n")
+
+
+async def listed(db: Database, connector: Row, trigger: Trigger) -> bool:
+    """Whether the sender may ask without the outside service's word."""
+    if trigger.sender.id.lower() in map(str.lower, connector["allow"]):
+        return True
+    return bool(await identities.sql.linked(db, connector_id=connector["id"], sender_id=trigger.sender.id))
+
+
+@dataclass
+class Evaluation:
+    connector: Row
+    row: Row
+    trigger: Trigger
+    objection: str | None
+    """Why its sender may not ask."""
+    repo: str | None
+    """Suggested by the outside service."""
+    public_url: str
+    issue_id: str | None = None
+
+    async def run(self, tx: Transaction) -> Outcome:
+        """`tx` is the system's. A refusal undoes only this trigger's part of it."""
+        if not await triggers.sql.claim(tx, seq=self.row["seq"]):
+            return "ignored"
+        emitted = len(tx.events)
+        try:
+            async with tx.connection.transaction():
+                outcome, reason = await self._decide(tx)
+        except Problem as problem:
+            del tx.events[emitted:]
+            self.issue_id, outcome, reason = None, "ignored", problem.detail
+            await self._reply(tx, "declined", "Airside could not take this on. The connector's log says why.")
+        await triggers.sql.record(tx, seq=self.row["seq"], outcome=outcome, reason=reason, issue_id=self.issue_id)
+        return outcome
+
+    @property
+    def _acknowledges(self) -> bool:
+        return self.connector["traits"]["streams"] and self.trigger.addressed
+
+    async def _reply(self, tx: Transaction, kind: ReplyKind, text: str, **data: Any) -> None:
+        await threads.reply(tx, await self._remember(tx), kind, text, **data)
+
+    async def _remember(self, tx: Transaction) -> Row:
+        key, address, spoke = self.trigger.thread, self.trigger.address, self.issue_id is not None
+        return await threads.remember(tx, self.connector["id"], key, address, self.issue_id, spoke=spoke)
+
+    async def _decide(self, tx: Transaction) -> Decision:
+        trigger = self.trigger
+        thread = await threads.sql.find(tx, connector_id=self.connector["id"], key=trigger.thread)
+        issue = thread and await records.lock_by_id(tx, thread["issue_id"])
+        is_open = issue and issue["category"] not in statuses.CLOSED
+        if trigger.kind in ("merged", "closed", "checks_failed"):
+            return await self._about_pull_request(tx, thread, issue)
+        if trigger.sender.bot:
+            return "ignored", "A bot, or Airside itself, wrote it."
+        if code := identities.code_in(trigger):
+            return await self._link(tx, code)
+        if not is_open and (not trigger.addressed or trigger.kind == "review"):
+            return "unaddressed", "It does not address Airside, and its thread has no open issue."
+        if self.objection:
+            if self._acknowledges:
+                await self._reply(tx, "declined", "You are not among those who may ask Airside for work here.")
+            return "ignored", self.objection
+        asker = await self._asker(tx)
+        self.issue_id = issue["id"] if is_open else None
+        if trigger.kind == "stop" or trigger.text.lower().strip("/.!。") in ("stop", "停止"):
+            return await self._stop(asker, thread if is_open else None)
+        return await self._follow_up(asker, thread, issue) if is_open else await self._start(asker)
+
+    async def _sponsor(self, tx: Transaction) -> Transaction:
+        sponsor_id = self.connector["sponsor_id"]
+        if not (role := await identities.sql.role_of(tx, id=sponsor_id)):
+            raise Problem("no_sponsor", "The member who set up this connector has left; an admin must save it again.")
+        return tx.acting_as(self.connector["id"], "app", sponsor_id, role)
+
+    async def _asker(self, tx: Transaction) -> Transaction:
+        member = await identities.sql.linked(tx, connector_id=self.connector["id"], sender_id=self.trigger.sender.id)
+        return tx.acting_as(member["id"], "member", member["id"], member["role"]) if member else await self._sponsor(tx)
+
+    async def _link(self, tx: Transaction, code: str) -> Decision:
+        if not (name := await identities.redeem(tx, self.connector, self.trigger.sender.id, code)):
+            return "ignored", "Its code for linking an identity is wrong, used or expired."
+        await self._reply(tx, "notice", "You are now linked to your Airside account.")
+        return "applied", f"The sender is now linked to {name}."
+
+    async def _start(self, tx: Transaction) -> Decision:
+        connector, trigger = self.connector, self.trigger
+        scope, reason = connector["scope"], "It addresses Airside, and its sender may ask."
+        if connector["triage_agent_id"] and self.row["verdict"] is None:
+            await triage.start(tx, connector, self.row["seq"], trigger)
+            if self._acknowledges:
+                await self._reply(tx, "thought", "Reading the request.", ephemeral=True)
+            return "triaging", "The triage agent is judging it."
+        if connector["triage_agent_id"]:
+            scope, reason = triage.read(self.row["verdict"], scope)
+            if scope is None:
+                await self._reply(tx, "declined", reason)
+                return "ignored", reason
+        heading = f"This request came from outside, through {connector['kind']}. {mandates.TERMS[scope]}"
+        fields: IssueCreate = {
+            "title": quoting.title(trigger),
+            "body": f"{heading}\n\n{quoting.message(trigger, with_context=True)}",
+            "to": connector["agent_id"],
+            "when_online": True,
+        }
+        if repo := connector["repo_id"] or self.repo:
+            fields["repos"] = [repo]
+        issue = await editing.create(tx, fields)
+        self.issue_id = issue["id"]
+        await mandates.record(tx, connector, issue["id"], trigger, scope)
+        url = f"{self.public_url.rstrip('/')}/{await sql.slug(tx)}/issues/{issue['key']}"
+        await self._reply(tx, "accepted", f"Working on it as [{issue['key']}]({url}).", label=issue["key"], url=url)
+        await triggers.sql.revive(tx, connector_id=connector["id"], thread=trigger.thread, at=trigger.at)
+        return "accepted", reason
+
+    async def _follow_up(self, tx: Transaction, thread: Row, issue: Row) -> Decision:
+        if thread["signal"] == "approval" and tx.type != "member":
+            await self._reply(tx, "notice", "The agent is waiting for approval, which only a linked member can give.")
+            return "ignored", "The agent is waiting for a tool's approval, and the sender is not linked to a member."
+        await sql.person_spoke(tx, id=issue["id"])
+        body = self._chosen_option(thread) or quoting.message(self.trigger)
+        await self._tell(tx, thread, issue, body, "review" if self.trigger.kind == "review" else "comment")
+        if self._acknowledges:
+            await self._reply(tx, "thought", "Passing that on.", ephemeral=True)
+        else:
+            await self._remember(tx)
+        return "followed_up", "Its thread has an open issue."
+
+    def _chosen_option(self, thread: Row) -> str | None:
+        """An option is our own text, so it needs no quoting."""
+        said, options = self.trigger.text.lower().rstrip(".!"), thread["options"] or []
+        words = _PLAIN_ANSWERS if thread["signal"] == "approval" else ()
+        choices = {str(number): option for number, option in enumerate(options, 1)}
+        choice: str | None = (choices | {option.lower().rstrip(".!"): option for option in (*words, *options)}).get(
+            said
+        )
+        return choice
+
+    async def _tell(self, tx: Transaction, thread: Row, issue: Row, body: str, kind: PromptKind) -> None:
+        hears = thread["agent_id"] and issue["category"] != "backlog" and not issue["awaiting_start"]
+        await posting.post(tx, issue, {"body": body}, heard_by={thread["agent_id"]: kind} if hears else {})
+
+    async def _stop(self, tx: Transaction, thread: Row | None) -> Decision:
+        task = thread and thread["task_id"] and await queue.lock(tx, thread["task_id"])
+        if task:
+            await controls.stop(tx, task)
+        if task and task["live"]:
+            await self._remember(tx)
+            return "applied", "It stopped the agent."
+        await self._reply(tx, "stopped", "Nothing is running.")
+        return "applied", "It asked to stop, and nothing was running."
+
+    async def _about_pull_request(self, tx: Transaction, thread: Row | None, issue: Row) -> Decision:
+        if thread is None or thread["pull_state"] != "open":
+            return "ignored", "It is not about an open pull request of Airside's."
+        self.issue_id = issue["id"]
+        if self.trigger.kind != "checks_failed":
+            await pull_requests.end(tx, thread["id"], merged=self.trigger.kind == "merged")
+            return "applied", f"The pull request was {self.trigger.kind}."
+        if issue["category"] in statuses.CLOSED:
+            return "ignored", "Its issue is closed."
+        sponsor = await self._sponsor(tx)
+        body = f"Checks failed on the pull request. Find the cause and fix it.\n\n{quoting.message(self.trigger)}"
+        await self._tell(
+            tx.acting_as(tx.actor_id, "system", sponsor.member_id, sponsor.role), thread, issue, body, "notice"
+        )
+        await self._remember(tx)
+        return "followed_up", "Checks failed on the pull request."

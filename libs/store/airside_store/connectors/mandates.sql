@@ -1,0 +1,23 @@
+-- name: record!
+insert into mandates (issue_id, connector_id, sender_id, sender_name, sponsor_id, policy_version, scope, title, url)
+values (:issue_id, :connector_id, :sender_id, :sender_name, :member_id, :policy_version, :scope::text, :title, :url);
+
+-- name: scope$
+select scope from mandates where issue_id = :issue_id;
+
+-- name: show$
+select json_build_object(
+    'mandate', (
+        select json_build_object(
+            'connector', (select resource from actor_resources where id = connector_id), 'sender', sender_id,
+            'sender_name', sender_name, 'sponsor', (select resource from actor_resources where id = sponsor_id),
+            'policy_version', policy_version, 'scope', scope, 'url', url, 'created_at', created_at)
+        from mandates where issue_id = :issue_id),
+    'pull_requests', array(
+        select json_build_object('number', p.number, 'url', p.url, 'state', p.state, 'branch', p.branch,
+                                 'session_id', s.id, 'repo', (select name from repos where id = p.repo_id))
+        from sessions s join pull_requests p on p.session_id = s.id where s.issue_id = :issue_id order by p.created_at),
+    'forges', array(
+        select r.name from issue_repos x join repos r on r.id = x.repo_id
+        join connectors c on c.repo_id = r.id and (c.traits ->> 'forge')::boolean and c.enabled
+        where x.issue_id = :issue_id order by 1));

@@ -1,0 +1,36 @@
+"""Outside threads, and the queue of replies to each."""
+
+from typing import Any
+
+from airside_protocol.connectors import PROGRESS, WAKE, ReplyKind
+from airside_store import queries
+from airside_store.database import Row, Transaction
+
+sql = queries.load(__file__)
+
+
+async def remember(
+    tx: Transaction, connector_id: str, key: str, address: dict[str, Any], issue_id: str | None, *, spoke: bool = True
+) -> Row:
+    known = await sql.address(tx, connector_id=connector_id, key=key)
+    sealed = tx.db.vault.seal((tx.db.vault.open(known) if known else {}) | address)
+    thread: Row = await sql.remember(
+        tx, connector_id=connector_id, key=key, sealed=sealed, issue_id=issue_id, spoke=spoke
+    )
+    return thread
+
+
+async def reply(tx: Transaction, thread: Row, kind: ReplyKind, text: str, **data: Any) -> None:
+    """It replaces the progress that it makes stale and that has not been sent."""
+    stale = ["plan"] if kind == "plan" else ["thought", "action"]
+    await sql.queue(
+        tx, connector_id=thread["connector_id"], thread_id=thread["id"], kind=kind, text=text, data=data, stale=stale,
+        progress=PROGRESS,
+    )  # fmt: skip
+    tx.after_commit(WAKE, thread["connector_id"].encode())
+
+
+async def reply_about(tx: Transaction, issue_id: str, kind: ReplyKind, text: str, **data: Any) -> None:
+    """To the thread in which the issue was asked for, if it has one."""
+    if thread := await sql.first_of_issue(tx, issue_id=issue_id):
+        await reply(tx, thread, kind, text, **data)

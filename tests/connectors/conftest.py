@@ -1,0 +1,47 @@
+import contextlib
+import shutil
+
+import pytest
+
+from tests.connectors.connecting import ENV, Connected, new_stand_in
+from tests.support.stack import Stack
+
+
+@pytest.fixture(scope="session")
+def connector_stack(tmp_path_factory, tools_path):
+    """It may connect to loopback. A test may kill its server, if it waits for it to return."""
+    stack = Stack(tmp_path_factory.mktemp("stack"), tools_path, ENV, ["--no-daemon"])
+    try:
+        yield stack.up()
+    finally:
+        stack.down()
+        shutil.rmtree(stack.home / "postgres", ignore_errors=True)
+
+
+@pytest.fixture
+def workspace(connector_stack):
+    yield connector_stack.new_workspace()
+    print(connector_stack.logs())
+
+
+@pytest.fixture(scope="module")
+def staffed(connector_stack, start_module_daemon):
+    """A workspace with a machine, shared by a module's tests."""
+    workspace = connector_stack.new_workspace()
+    return workspace, start_module_daemon(workspace.client, "--slots", 1)
+
+
+@pytest.fixture
+def connect(workspace):
+    """`connect("slack", *steps, **fields)` gives a `Connected`. Pass `workspace=` for one that has a machine."""
+    with contextlib.ExitStack() as cleanup:
+
+        def make(kind, *steps, outside=None, workspace=workspace, **fields):
+            if outside is None:
+                cleanup.callback((outside := new_stand_in(kind)).close)
+            connected = Connected(workspace, kind, outside, *steps, **fields)
+            cleanup.callback(connected.client.delete, connected.path)
+            cleanup.callback(lambda: print(connected.show()["problems"], *connected.log(), sep="\n"))
+            return connected
+
+        yield make
