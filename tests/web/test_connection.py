@@ -51,6 +51,8 @@ def test_a_stalled_feed_is_noticed_and_caught_up_without_a_reload(visit, client,
     with StallingProxy(stack.port) as proxy:
         page = visit(Client(proxy.url, client.token, client.workspace), "/issues")
         page.clock.install()
+        page.reload()
+        expect(tile(page, issue)).to_contain_text("Before")
         client.issues.edit(issue["key"], {"title": "Live"})
         expect(tile(page, issue)).to_contain_text("Live")
         page.evaluate("window.sameDocument = true")

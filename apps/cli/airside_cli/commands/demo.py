@@ -53,7 +53,9 @@ def command(
             return int(task["status"] != "completed")
         link = browser.sign_in_link(client)
         how = "`airside demo --stop`" if detach else "Ctrl-C"
-        invitation = f"\nOne agent is waiting for your answer, at {link}\n{how} stops and deletes the demo."
+        invitation = (
+            f"\nOther agents are at work, and two wait for your answer: {link}\n{how} stops and deletes the demo."
+        )
         output.result(demo | {"sign_in_url": link}, json, invitation)
         if not no_browser:
             browser.open_board(client)

@@ -65,7 +65,7 @@ function partsOf(need: Need): Parts {
     case "question":
       return {
         badge: ["warn", question?.signal === "approval" ? t("Approval") : t("Question")],
-        body: question && <Question question={question} />,
+        body: question && <Question key={question.seq} question={question} />,
         reply:
           question && question.signal !== "approval"
             ? { label: t("Answer"), send: (text) => answer(question, text) }

@@ -117,7 +117,7 @@ function Standstill({ session }: { session: Session }) {
         aria-label={t("Question")}
         className="max-h-[40dvh] overflow-y-auto rounded-lg border border-warn/30 bg-warn-wash p-3"
       >
-        <Question question={question} />
+        <Question key={question.seq} question={question} />
       </section>
     );
   if (!task) return null;

@@ -43,7 +43,7 @@ export function Question({ question }: { question: Activity }) {
           <Button
             key={text}
             variant={signal === "approval" && !index ? "primary" : "secondary"}
-            disabled={answering.isPending}
+            disabled={answering.isPending || answering.isSuccess}
             onClick={() => answering.mutate(text)}
             className="h-auto! min-h-7 max-w-full py-1 text-left whitespace-normal! wrap-anywhere pointer-coarse:min-h-9"
           >
