@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from airside_client import Client
 from tests.support.members import add_member, new_email, refusal
+from tests.support.receiver import Receiver
 from tests.support.stack import wait_for
 from tests.web.accessibility import serious_findings
 from tests.web.finding import button, field
@@ -15,6 +16,11 @@ pytestmark = pytest.mark.xdist_group("web")
 MARKUP = "<img src=x id=planted onerror=alert(1)>"
 
 
+def dialog(page):
+    """Not a toast, which has the same role."""
+    return page.locator("[role=dialog][data-open]")
+
+
 def choose(page, row, item):
     button(page.get_by_role("row", name=row), "More actions").click()
     page.get_by_role("menuitem", name=item).click()
@@ -22,7 +28,7 @@ def choose(page, row, item):
 
 def submit(page):
     page.keyboard.press("Control+Enter")
-    page.get_by_role("dialog").wait_for(state="detached")
+    dialog(page).wait_for(state="detached")
 
 
 def upload_skill(page, description):
@@ -91,7 +97,7 @@ def test_a_token_is_made_by_keyboard_shown_once_and_revoked(visit, client):
     expect(field(page, "Name")).to_be_focused()
     page.keyboard.type("Reports\tRead o")
     page.keyboard.press("Control+Enter")
-    token = page.get_by_role("dialog").locator("code").inner_text()
+    token = dialog(page).locator("code").inner_text()
     assert serious_findings(page) == []
     page.keyboard.press("Escape")
     expect(page.get_by_role("row", name="Reports")).to_contain_text("Read only")
@@ -127,7 +133,7 @@ def test_a_refusal_is_shown_in_place_and_loses_nothing(visit, client):
     button(page, "New label").click()
     field(page, "Name").fill("bug")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
+    expect(dialog(page).get_by_role("alert")).to_be_visible()
     expect(field(page, "Name")).to_have_value("bug")
     page.keyboard.type("s")
     submit(page)
@@ -135,8 +141,8 @@ def test_a_refusal_is_shown_in_place_and_loses_nothing(visit, client):
 
     page.get_by_role("link", name="General").click()
     button(page, "Leave").click()
-    button(page.get_by_role("dialog"), "Leave").click()
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("is the only owner")
+    button(dialog(page), "Leave").click()
+    expect(dialog(page).get_by_role("alert")).to_contain_text("is the only owner")
 
 
 def test_every_section_keeps_text_as_text_and_passes_axe(visit, client):
@@ -152,7 +158,6 @@ def test_every_section_keeps_text_as_text_and_passes_axe(visit, client):
         "Labels": {},
         "Projects": {"Notes": MARKUP},
         "OAuth apps": {"Redirect URIs": "https://app.example.com/back"},
-        "Webhooks": {"URL": "https://hooks.invalid/in", "Events": "label.deleted, status.deleted"},
         "Repositories": {"Name": "app", "Git URL": "https://git.invalid/app.git", "Checks": f"{MARKUP}\n\nmake"},
     }
     others = ["Profile", "Notifications", "Tokens", "General", "Members", "Agents", "Skills", "Audit log"]
@@ -164,9 +169,9 @@ def test_every_section_keeps_text_as_text_and_passes_axe(visit, client):
             for label, text in ({"Name": MARKUP} | forms[name]).items():
                 field(page, label).fill(text)
             button(page, "Create").click()
-            if name in ("OAuth apps", "Webhooks"):
+            if name == "OAuth apps":
                 button(page, "Got it").click()
-            page.get_by_role("dialog").wait_for(state="detached")
+            dialog(page).wait_for(state="detached")
         if name == "Profile":
             expect(field(section, "Your name")).to_have_value(MARKUP)
         else:
@@ -176,4 +181,23 @@ def test_every_section_keeps_text_as_text_and_passes_axe(visit, client):
 
     assert {name: found for name, found in findings.items() if found} == {}
     assert client.repos.get("app")["checks"] == [MARKUP, "make"]
-    assert client.all("webhooks")[0]["events"] == ["label.deleted", "status.deleted"]
+
+
+def test_a_webhook_is_tested_and_its_deliveries_are_listed(visit, new_stack):
+    client = new_stack(env={"AIRSIDE_OUTBOUND_ALLOW": "127.0.0.1"}, args=["--no-daemon"]).client
+    page = visit(client, "/settings/webhooks")
+    with Receiver() as receiver:
+        button(page, "New webhook").click()
+        for label, text in {"Name": MARKUP, "URL": f"{receiver.url}/in", "Events": "issue.*, task.failed"}.items():
+            field(page, label).fill(text)
+        button(page, "Create").click()
+        button(page, "Got it").click()
+        expect(page.get_by_role("table", name="Webhooks")).to_contain_text(MARKUP)
+        assert client.all("webhooks")[0]["events"] == ["issue.*", "task.failed"]
+        assert serious_findings(page) == []
+
+        choose(page, MARKUP, "Send a test")
+        expect(page.get_by_role("table", name="Deliveries")).to_contain_text("HTTP 200")
+        assert serious_findings(page) == []
+        button(page, "Send again").click()
+        receiver.wait("/in", count=2)

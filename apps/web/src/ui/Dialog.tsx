@@ -12,13 +12,15 @@ interface DialogProps {
   /** Leaves out the heading and the padding; the title then only names the dialog. */
   bare?: boolean;
   wide?: boolean;
+  /** A stray click outside leaves it open, since closing would lose something. */
+  firm?: boolean;
   children: ReactNode;
 }
 
 /** Open for as long as it is rendered. The focus starts on its first field and returns to where it was. */
-export function Dialog({ title, onClose, bare, wide, children }: DialogProps) {
+export function Dialog({ title, onClose, bare, wide, firm, children }: DialogProps) {
   return (
-    <Base.Root open onOpenChange={onClose}>
+    <Base.Root open disablePointerDismissal={firm} onOpenChange={onClose}>
       <Base.Portal>
         <Base.Backdrop className="fixed inset-0 bg-scrim" />
         <Base.Popup

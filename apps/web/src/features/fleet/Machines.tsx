@@ -130,7 +130,11 @@ export function Machines() {
       }}
       columns={[
         { header: t("Name"), cell: (machine) => <Identity {...machine} /> },
-        { header: t("Owner"), className: ASIDE, cell: ({ owner }) => <ActorName actor={owner} className="max-w-48" /> },
+        {
+          header: t("Owner"),
+          className: ASIDE,
+          cell: ({ owner }) => <ActorName actor={owner} className="max-w-48 align-middle" />,
+        },
         { header: t("Runtimes"), cell: (machine) => <Runtimes {...machine} /> },
         { header: t("Slots"), cell: (machine) => <Slots {...machine} /> },
       ]}

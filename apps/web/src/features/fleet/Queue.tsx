@@ -7,6 +7,8 @@ import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { PRIORITIES } from "~/features/issues/facets";
 import { TaskButton } from "~/features/sessions/Question";
+import { liveSessionsQuery, sessions } from "~/features/sessions/replica";
+import { StateBadge } from "~/features/sessions/state";
 import { ASIDE } from "~/features/settings/Collection";
 import { Badge } from "~/ui/Badge";
 import { Button, IconButton } from "~/ui/Button";
@@ -23,17 +25,24 @@ const inTurn = (a: Task, b: Task) =>
   PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority) ||
   a.created_at.localeCompare(b.created_at);
 
-function State({ status, waiting_for, machine }: Task) {
+function State({ status, waiting_for, machine, session_id }: Task) {
+  const session = sessions.useRow(session_id);
   if (waiting_for)
     return <span className="wrap-anywhere text-warn">{t("Waiting for {{what}}", { what: waiting_for })}</span>;
   if (status === "queued") return <Badge>{t("Queued")}</Badge>;
-  return <span className="wrap-anywhere text-soft">{t("Running on {{machine}}", { machine: machine ?? "" })}</span>;
+  return (
+    <span className="flex flex-wrap items-center gap-x-2 wrap-anywhere text-soft">
+      {t("Running on {{machine}}", { machine: machine ?? "" })}
+      {session && session.state !== "active" && <StateBadge session={session} />}
+    </span>
+  );
 }
 
 export function Queue() {
   const [limit, setLimit] = useState(FIRST_ROWS);
   const hasPrivateMachine = useMachines().some(({ owner, shared }) => owner.id === viewer.member.id && !shared);
   const stop = useMutation({ mutationFn: (id: string) => api.post("/tasks/{id}/stop", { id }) });
+  useQuery(liveSessionsQuery);
   const query = useQuery(liveTasks);
   const waiting = query.data?.filter(({ status }) => status === "queued").length ?? 0;
   const running = (query.data?.length ?? 0) - waiting;

@@ -25,7 +25,7 @@ function outcomeOf({ status, outcome }: Task) {
   if (status === "cancelled") return { label: t("Stopped"), tone: "neutral", bar: "border-muted bg-hover" } as const;
   if (outcome === "parked") return { label: t("Paused"), tone: "warn", bar: "border-warn bg-warn-wash" } as const;
   if (status === "completed") return { label: t("Finished"), tone: "good", bar: "border-good bg-good-wash" } as const;
-  return { label: t("Working"), tone: "agent", bar: "border-agent bg-agent-wash" } as const;
+  return { label: t("Running"), tone: "agent", bar: "border-agent bg-agent-wash" } as const;
 }
 
 /** Each run in the first lane that is free when it starts, so that lanes show how many ran at once. */

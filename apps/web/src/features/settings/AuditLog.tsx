@@ -8,7 +8,7 @@ import { ActorName } from "~/ui/Avatar";
 import { formatMoment } from "~/ui/formats";
 import { Select } from "~/ui/forms";
 import { EmptyState, Section } from "~/ui/Page";
-import { Log } from "./Collection";
+import { ASIDE, Log } from "./Collection";
 import { byId, byName } from "./fields";
 
 const TYPES =
@@ -58,10 +58,22 @@ export default function AuditLog() {
           <EmptyState icon={ScrollText} title={t("Nothing matches")} body={t("Choose another event or person.")} />
         }
         columns={[
-          { header: t("Event"), cell: ({ type }) => <code className="text-xs">{type}</code> },
+          {
+            header: t("Event"),
+            cell: ({ type, actor, at }) => (
+              <>
+                <code className="text-xs">{type}</code>
+                <p className="text-xs wrap-anywhere text-muted md:hidden">{`${actor.name} · ${formatMoment(at)}`}</p>
+              </>
+            ),
+          },
           { header: t("Subject"), cell: (entry) => <Subject {...entry} /> },
-          { header: t("Who"), cell: ({ actor }) => <ActorName actor={actor} className="max-w-48" /> },
-          { header: t("When"), className: "whitespace-nowrap text-muted", cell: ({ at }) => formatMoment(at) },
+          {
+            header: t("Who"),
+            className: ASIDE,
+            cell: ({ actor }) => <ActorName actor={actor} className="max-w-48 align-middle" />,
+          },
+          { header: t("When"), className: `whitespace-nowrap ${ASIDE}`, cell: ({ at }) => formatMoment(at) },
         ]}
       />
     </Section>

@@ -46,7 +46,11 @@ export default function Tokens() {
           {
             header: t("Name"),
             cell: ({ kind, name, current }) => (
-              <RowName icon={kind === "browser" ? <Globe /> : <KeyRound />} name={name || t("Browser")}>
+              <RowName
+                icon={kind === "browser" ? <Globe /> : <KeyRound />}
+                name={kind === "browser" ? t("Browser") : name}
+                detail={kind === "browser" && name}
+              >
                 {current && <Badge tone="good">{t("This browser")}</Badge>}
               </RowName>
             ),
@@ -60,10 +64,10 @@ export default function Tokens() {
           },
         ]}
         create={form()}
-        remove={({ id, name, current }) =>
+        remove={({ id, kind, name, current }) =>
           !current && {
             action: t("Revoke"),
-            title: t("Revoke “{{name}}”?", { name: name || t("Browser") }),
+            title: t("Revoke “{{name}}”?", { name: kind === "browser" ? t("Browser") : name }),
             body: t("Whatever uses it is signed out at once."),
             run: () => server.delete("/tokens/{name}", { name: id }),
           }

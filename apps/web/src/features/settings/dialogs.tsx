@@ -18,10 +18,18 @@ export interface FormSpec {
   save: (values: Values) => Promise<unknown>;
 }
 
+const STICKY_BUTTONS =
+  "*:last:sticky *:last:-bottom-5 *:last:-mx-5 *:last:-mt-2 *:last:-mb-5 *:last:bg-raised *:last:px-5 *:last:pt-2 *:last:pb-5";
+
 export function showForm({ title, submit = t("Save"), wide, fields, save }: FormSpec, after?: () => unknown) {
   showDialog((close) => (
-    <Dialog title={title} wide={wide} onClose={close}>
-      <Form submit={submit} onCancel={close} onSubmit={(form) => save(valuesOf(form)).then(after).then(close)}>
+    <Dialog firm title={title} wide={wide} onClose={close}>
+      <Form
+        className={STICKY_BUTTONS}
+        submit={submit}
+        onCancel={close}
+        onSubmit={(form) => save(valuesOf(form)).then(after).then(close)}
+      >
         {fields}
       </Form>
     </Dialog>
@@ -60,7 +68,7 @@ export function showConfirmation(spec: ConfirmationSpec, after?: () => unknown) 
 /** Shows what the server will not show again: each text under its label, to copy. */
 export function showSecret(title: string, secrets: Record<string, string | null>, footer?: ReactNode) {
   showDialog((close) => (
-    <Dialog title={title} onClose={close}>
+    <Dialog firm title={title} onClose={close}>
       {Object.entries(secrets).map(
         ([label, text]) =>
           text && (
