@@ -36,7 +36,7 @@ def test_a_machine_is_added_by_one_line_runs_what_its_owner_approves_and_is_revo
             expect(queue).to_contain_text("Running on laptop")
             expect(machine).to_contain_text("1 of 2 busy")
             ran = page.get_by_role("table", name="Timeline").get_by_role("row", name=MARKUP)
-            expect(ran).to_contain_text("Working")
+            expect(ran).to_contain_text("Running")
             assert serious_findings(page) == []
             button(queue, "Stop").click()
             expect(ran).to_contain_text("Stopped")

@@ -31,6 +31,12 @@ def submit(page):
     dialog(page).wait_for(state="detached")
 
 
+def type_pair(page, name, value):
+    page.keyboard.insert_text(name)
+    page.keyboard.press("Tab")
+    page.keyboard.insert_text(value)
+
+
 def upload_skill(page, description):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as folder:
@@ -51,7 +57,7 @@ def test_an_agent_is_given_a_skill_and_secrets_that_are_kept_but_never_shown(vis
         page.get_by_role("link", name="Download version 1").click()
     with zipfile.ZipFile(download.value.path()) as saved:
         assert b"First" in saved.read(saved.namelist()[0])
-    page.keyboard.press("Escape")
+    button(dialog(page), "Close").click()
 
     page.get_by_role("link", name="Agents").click()
     button(page, "New agent").click()
@@ -62,10 +68,9 @@ def test_an_agent_is_given_a_skill_and_secrets_that_are_kept_but_never_shown(vis
     page.get_by_text("Machines, secrets and tools").click()
     for name, value in {"AIRSIDE_SCRIPT": "shell true\nsay Still here.", "SPARE": "hush-hush"}.items():
         button(page, "Add variable").click()
-        page.keyboard.type(f"{name}\t")
-        page.keyboard.insert_text(value)
+        type_pair(page, name, value)
     button(page, "Add server").click()
-    page.keyboard.type("docs\t{")
+    type_pair(page, "docs", "{")
     button(page, "Create").click()
     expect(page.get_by_role("alert")).to_contain_text("docs are not valid JSON")
     assert serious_findings(page) == []
@@ -95,11 +100,13 @@ def test_a_token_is_made_by_keyboard_shown_once_and_revoked(visit, client):
     page.get_by_text("This browser").wait_for()
     page.keyboard.press("n")
     expect(field(page, "Name")).to_be_focused()
-    page.keyboard.type("Reports\tRead o")
+    page.keyboard.type("Reports")
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowUp")
     page.keyboard.press("Control+Enter")
     token = dialog(page).locator("code").inner_text()
     assert serious_findings(page) == []
-    page.keyboard.press("Escape")
+    button(page, "Got it").press("Enter")
     expect(page.get_by_role("row", name="Reports")).to_contain_text("Read only")
     assert token not in page.content()
     reader = Client(client.url, token, client.workspace)

@@ -28,7 +28,7 @@ export function Dialog({ title, onClose, bare, wide, firm, children }: DialogPro
           className={clsx(
             "floating fixed inset-x-2 top-[6dvh] mx-auto flex max-h-[86dvh] flex-col overflow-y-auto rounded-xl md:top-[13dvh] md:max-h-[80dvh]",
             wide ? "max-w-180" : "max-w-140",
-            !bare && "gap-4 p-5",
+            !bare && "scroll-pb-16 gap-4 p-5",
           )}
         >
           {!bare && <h2 className="pr-8 text-base font-semibold wrap-anywhere">{title}</h2>}

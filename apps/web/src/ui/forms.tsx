@@ -16,6 +16,8 @@ interface FormProps {
   children: ReactNode;
 }
 
+const reveal = (element: Element | null) => void element?.scrollIntoView({ block: "nearest" });
+
 export function Form({ onSubmit, submit, cancel = t("Cancel"), onCancel, className, children }: FormProps) {
   const sending = useMutation({ mutationFn: onSubmit, onError: () => {} });
   return (
@@ -33,7 +35,11 @@ export function Form({ onSubmit, submit, cancel = t("Cancel"), onCancel, classNa
       }}
     >
       {children}
-      {sending.error && <Notice tone="bad">{sending.error.message}</Notice>}
+      {sending.error && (
+        <Notice ref={reveal} tone="bad">
+          {sending.error.message}
+        </Notice>
+      )}
       <div className="flex justify-end gap-2">
         {onCancel && <Button onClick={onCancel}>{cancel}</Button>}
         <Button type="submit" variant="primary" aria-busy={sending.isPending} className="aria-busy:cursor-progress">

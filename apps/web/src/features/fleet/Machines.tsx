@@ -62,7 +62,7 @@ function Identity(machine: Machine) {
   const { name, online, shared, draining, sandboxed, hostname, platform, version, labels, owner } = machine;
   const detail = (
     <>
-      <span className="md:hidden">{`${owner.name} `}</span>
+      <span className="md:hidden">{[owner.name, ...machine.runtimes.map(({ kind }) => kind)].join(" · ")}</span>
       <span className="max-md:hidden">{[hostname, platform, version, ...labels].filter(Boolean).join(" · ")}</span>
     </>
   );
@@ -135,7 +135,7 @@ export function Machines() {
           className: ASIDE,
           cell: ({ owner }) => <ActorName actor={owner} className="max-w-48 align-middle" />,
         },
-        { header: t("Runtimes"), cell: (machine) => <Runtimes {...machine} /> },
+        { header: t("Runtimes"), className: ASIDE, cell: (machine) => <Runtimes {...machine} /> },
         { header: t("Slots"), cell: (machine) => <Slots {...machine} /> },
       ]}
       create={addition()}
