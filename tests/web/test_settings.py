@@ -154,7 +154,7 @@ def test_a_refusal_is_shown_in_place_and_loses_nothing(visit, client):
 
 def test_every_section_keeps_text_as_text_and_passes_axe(visit, client):
     admin = add_member(client, MARKUP, role="admin")
-    admin.patch("", {"guidance": MARKUP})
+    admin.patch(f"/workspaces/{client.workspace}", {"guidance": MARKUP})
     admin.post("/tokens", {"name": MARKUP})
     admin.post("invitations", {"note": MARKUP})
     admin.post("agents", {"name": "Scout", "runtime": "scripted", "instructions": MARKUP})
