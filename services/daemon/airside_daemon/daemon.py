@@ -13,6 +13,7 @@ from typing import Any
 
 import structlog
 
+from airside_chassis import tracing
 from airside_chassis.home import home, home_id
 from airside_daemon import sessions
 from airside_daemon.attempts.holding import Holding
@@ -178,6 +179,7 @@ class Daemon:
 
 
 async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:
+    tracing.configure("daemon")
     loop = asyncio.get_running_loop()
     await end_orphans()
     signing_in = asyncio.create_task(sign_in(settings, to_remember))

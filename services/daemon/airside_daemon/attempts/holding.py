@@ -7,6 +7,7 @@ from pathlib import Path
 
 import structlog
 
+from airside_chassis import tracing
 from airside_daemon import sessions
 from airside_daemon.attempts.ending import failed, finish, save_work
 from airside_daemon.attempts.runner import Equipment, Runner
@@ -58,6 +59,12 @@ class Holding:
             log.debug("claim refused", reason=str(refused))
             return
         brief = Brief.model_validate_json(reply)
+        facts = {"task": attempt.task_id, "attempt": attempt.attempt, "runtime": brief.agent.runtime}
+        with tracing.resume("attempt", brief.traceparent, **facts):
+            await self._run(brief, token, spool_folder)
+
+    async def _run(self, brief: Brief, token: str, spool_folder: Path) -> None:
+        attempt, link = self._attempt, self._equipment.link
         spool = Spool.create(spool_folder, Header(attempt=attempt, session_id=brief.session_id, movable=brief.movable))
         self.runner = Runner(self._equipment, brief, token, spool)
         if self._halted:

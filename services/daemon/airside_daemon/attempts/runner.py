@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import structlog
 
+from airside_chassis import tracing
 from airside_daemon import sessions
 from airside_daemon.attempts.checks import Checks
 from airside_daemon.attempts.clocks import within
@@ -80,12 +81,16 @@ class Runner:
         async with contextlib.AsyncExitStack() as held:
             ending = await self._work_until_stopped(held)
             try:
-                await self._end_processes()
+                with tracing.step("agent exit"):
+                    await self._end_processes()
                 if self._noting:
                     await self._noting
-                    ending = await self._save_work(ending)
+                    with tracing.step("save"):
+                        ending = await self._save_work(ending)
             except Exception as error:
                 ending = _ending_after(error)
+        if ending.failure:
+            tracing.fail(ending.failure.code)
         finish(self._transcript, ending)
         log.info("attempt finished", outcome=ending.outcome, failure=ending.failure and ending.failure.code)
 
@@ -112,10 +117,12 @@ class Runner:
                 await held.enter_async_context(self._equipment.slots)
             async with within(self._settings.prepare_seconds, "prepare_timeout", "The worktree was not ready"):
                 await held.enter_async_context(sessions.locked(self._brief.session_id))
-                workplace = await self._prepare()
+                with tracing.step("prepare"):
+                    workplace = await self._prepare()
             self._conversation = Conversation(self._brief, workplace, self._settings, self._transcript, self._feed)
-            await self._conversation.open()
-            await Checks(workplace, self._settings, self._transcript).pass_with(self._conversation)
+            with tracing.step("agent"):
+                await self._conversation.open()
+                await Checks(workplace, self._settings, self._transcript).pass_with(self._conversation)
         except Parked:
             return Finished(outcome="parked")
         except Exception as error:
