@@ -6,7 +6,7 @@ import functools
 import gc
 import signal
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from nats.aio.msg import Msg
 
 from airside_chassis import http, tracing
 from airside_chassis.duties import Duty, Work
+from airside_chassis.observed import Allowance
 from airside_chassis.settings import Settings
 from airside_protocol import subjects
 from airside_store.database import UNAVAILABLE, Database, Row, Transaction, open_pool
@@ -132,8 +133,12 @@ def _traced(name: str, handler: events.Handler) -> events.Handler:
     return handle if tracing.is_on() else handler
 
 
+_nats_warnings: defaultdict[type, Allowance] = defaultdict(lambda: Allowance(0.1))
+
+
 async def _note_nats_error(error: Exception) -> None:
-    log.warning("nats", reason=repr(error))
+    if _nats_warnings[type(error)].take():  # an outage would write five lines a second
+        log.warning("nats", reason=repr(error))
 
 
 async def _open_database(settings: Settings, broker: NatsBroker, migrating: bool) -> Database:

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: Airside, folder: Airside, type: file, options: {path: /etc/grafana/airside}}

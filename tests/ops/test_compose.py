@@ -1,0 +1,101 @@
+"""The Compose file's own commands and variables, run as processes."""
+
+import json
+import shutil
+from graphlib import TopologicalSorter
+
+import pytest
+
+from tests.ops.containers import fetch
+from tests.ops.tools import ROOT, run, tool
+from tests.support.jobs import Job
+from tests.support.stack import wait_for
+
+pytestmark = pytest.mark.xdist_group("compose")
+
+
+def configuration(folder, *options):
+    """From a copy, so that a developer's own `.env` files stay out of it."""
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    return json.loads(run(tool("docker-compose"), *options, "config", "--format=json", cwd=folder, env={}).stdout)
+
+
+def start(host, name, service, address):
+    mounts = {"/data": host.folder(f"{address}/data")}
+    mounts |= {volume["target"]: host.folder(volume["source"]) for volume in service["volumes"]}
+    command = [word.replace("$$", "$") for word in service["command"]]
+    return host.start(name, address, command, service.get("environment", {}), mounts)
+
+
+@pytest.fixture(scope="module")
+def services(host):
+    return configuration(host.root)["services"]
+
+
+@pytest.fixture(scope="module")
+def running(host, services):
+    running = {}
+    for name in TopologicalSorter({name: each.get("depends_on", {}) for name, each in services.items()}).static_order():
+        for needed, how in services[name].get("depends_on", {}).items():
+            if how["condition"] == "service_completed_successfully":
+                running[needed].completed()
+            elif how["condition"] == "service_healthy":
+                running[needed].ready()
+        running[name] = start(host, name, services[name], host.address_of(name.removesuffix("-config")))
+    for name in ("api", "scheduler", "notifier", "connectors"):
+        running[name].ready()
+    return running
+
+
+def test_scaled_daemons_each_finish_a_task(host, services, running):
+    start(host, "daemon", services["daemon"], host.new_address())
+    client = host.owner(running["api"], running["api"].address)
+    wait_for(
+        lambda: sum(bool(machine["online"] and machine["runtimes"]) for machine in client.machines.all()) == 2,
+        timeout=120,
+    )
+
+    jobs = [Job(client, "wait go", "say Done.") for _ in range(2)]
+    assert len({job.worktree().relative_to(host.folder("")).parts[0] for job in jobs}) == 2
+    for job in jobs:
+        job.release()
+    assert [job.ended()["status"] for job in jobs] == ["completed"] * 2
+
+
+def test_a_second_start_keeps_the_secrets(host, services, running):
+    def contents():
+        return {path: path.read_text() for name in ("secrets", "enrolment") for path in host.folder(name).iterdir()}
+
+    before = contents()
+    for name in ("secrets", "enrolment"):
+        start(host, name, services[name], host.new_address()).completed()
+    assert contents() == before
+    assert len({text for path, text in before.items() if path.name.endswith(("_password", "_key"))}) == 4
+
+
+def test_daemons_get_none_of_the_servers_secrets_or_networks(services):
+    daemon = services["daemon"]
+    assert [volume["source"] for volume in daemon["volumes"]] == ["enrolment"]
+    assert {name for name, each in services.items() if daemon["networks"].keys() & each["networks"]} == {
+        "api",
+        "daemon",
+    }
+
+
+def test_metrics_are_not_on_the_public_port(running):
+    address = running["api"].address
+    assert "airside_ready" in fetch(f"http://{address}:9464/metrics").text
+    assert "airside_ready" not in fetch(f"http://{address}:7420/metrics").text
+
+
+def test_without_an_endpoint_no_service_loads_an_exporter(running):
+    for name in ("api", "scheduler", "notifier", "daemon"):
+        with open(f"/proc/{running[name].process.pid}/maps") as libraries:  # noqa: PTH123
+            assert "google/_upb" not in libraries.read()  # protobuf, which only the exporter uses
+
+
+def test_the_observability_profile_mounts_files_that_exist(tmp_path):
+    services = configuration(tmp_path, "--profile", "observability")["services"]
+    mounted = [v["source"] for each in services.values() for v in each.get("volumes", []) if v["type"] == "bind"]
+    assert len(mounted) == 5
+    assert all((ROOT / source.removeprefix(f"{tmp_path}/")).exists() for source in mounted)
