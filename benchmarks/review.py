@@ -37,6 +37,7 @@ def measure_browser(client, key, runs):
 
             page = open_cold(browser, client, f"/issues/{key}")
             page.get_by_role("region", name="Changes").wait_for()
+            page.wait_for_load_state("networkidle")
             page.keyboard.press("v")
             clicked.append(page.evaluate(f"painted({PATCH_SHOWN}).then((at) => at - pressedAt)") / 1000)
             page.context.close()

@@ -3,7 +3,7 @@
 from tests.review.work import Work
 from tests.support.board import Board, script
 from tests.support.members import add_member, app_client, refusal
-from tests.support.stack import wait_for
+from tests.support.stack import git, wait_for
 from tests.worktrees.sessions import untouchable
 
 
@@ -98,6 +98,18 @@ def test_only_a_person_merges_and_on_a_private_machine_only_its_owner(workspace,
     board.daemon.start()
     job.merge(admin, squash=True)
     assert job.git("log", "-1", "--format=%an", "main") == "Ada"
+
+
+def test_a_repository_added_by_url_is_merged_on_its_remote(board, make_repo, tmp_path):
+    remote = tmp_path / "remote.git"
+    git(tmp_path, "clone", "--bare", make_repo(), remote)
+    git(remote, "branch", "release")
+    job = Work(board, remote.as_uri()).run("write new.txt new")
+
+    assert refusal(job.merge, into="nowhere") == "merge_declined"
+    job.merge(into="release")
+
+    assert git(remote, "diff", "--name-only", "main", "release") == "new.txt"
 
 
 def test_an_issue_in_two_repositories_is_done_after_both_merges(board, make_repo):

@@ -37,11 +37,11 @@ return case
                   '|cargo\.toml|build\.rs|go\.(mod|sum)|pom\.xml|composer\.json|mix\.exs|meson\.build|taskfile\.ya?ml'
                   '|tsconfig[^/]*\.json|biome\.jsonc?|\.(eslintrc|mocharc|npmrc|gitlab-ci|pre-commit-config|golangci)[^/]*'
                   '|\.gitattributes|[^/]+\.(lock|mk|cmake|gradle(\.kts)?|csproj|bazel|bzl|config\.[cm]?[jt]s))$'
-                  '|^\.(github/(workflows|actions)|circleci|ci)/')
-      or path = any (regexp_split_to_array(array_to_string(checks, ' '), '(^|[\s;&|<>"''=]+)(\./)?')) then 'build'
+                  '|^\.(github/(workflows|actions)|circleci|ci)/') then 'build'
     when not is_new and (
         path ~* '(^|/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e)/|(^|/)test_[^/]+$|[._-](tests?|spec)\.[a-z]+$'
         or path ~ '[a-z](Tests?|Spec)\.[a-z]+$') then 'test'
+    when path = any (regexp_split_to_array(array_to_string(checks, ' '), '(^|[\s;&|<>"''=]+)(\./)?')) then 'build'
 end;
 
 -- A session's diff is that of the attempt that last delivered each branch.

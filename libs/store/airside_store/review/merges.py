@@ -5,6 +5,7 @@ from airside_protocol.problems import Conflict, Forbidden, Problem
 from airside_protocol.resources.review import MergeCreate
 from airside_store import queries
 from airside_store.agents import access
+from airside_store.connectors import mandates
 from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.issues import progress, statuses, waking
 from airside_store.issues import records as issues
@@ -23,6 +24,7 @@ async def machine_of(db: Database, session_id: str) -> Row | None:
 
 async def prepare(caller: Caller, session: Row, fields: MergeCreate) -> tuple[Row, Merge]:
     """The branch that a member wants merged, and the call for its daemon."""
+    await mandates.require_changes(caller, session["issue_id"])
     branch = proposals.choose(await proposals.branches(caller, session["id"]), fields.get("repo"))
     name, facts = branch["name"], await sql.facts(caller, session_id=session["id"])
     machine = await machine_of(caller.db, session["id"])

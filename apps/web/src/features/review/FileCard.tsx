@@ -32,7 +32,15 @@ export function FilePath({ file, withRepo }: { file: ChangedFile; withRepo: bool
   );
 }
 
-function DraftComment({ sessionId, draft, drafts }: { sessionId: string; draft: Draft; drafts: Drafts }) {
+interface DraftCommentProps {
+  sessionId: string;
+  draft: Draft;
+  drafts: Drafts;
+  /** One that merely scrolls back into view must not take the focus. */
+  justOpened: boolean;
+}
+
+function DraftComment({ sessionId, draft, drafts, justOpened }: DraftCommentProps) {
   const [editing, setEditing] = useState(false);
   async function save(body: string) {
     setEditing(false);
@@ -45,7 +53,7 @@ function DraftComment({ sessionId, draft, drafts }: { sessionId: string; draft: 
         label={t("Line comment")}
         placeholder={t("What should change here?")}
         submit={t("Add to review")}
-        initial={draft.body ?? ""}
+        initial={draft.body ?? (justOpened ? "" : undefined)}
         onSend={save}
         onCancel={() => save(draft.body ?? "")}
       />
@@ -84,10 +92,12 @@ export function FileCard({ proposal, files, index, reviews, drafts, viewed, onTo
   const sent = reviews.flatMap((review) =>
     review.comments.flatMap((comment, at) => (comment.path === file.path ? [{ review, comment, at }] : [])),
   );
+  const [opened, setOpened] = useState("");
   const unsent = drafts.all.filter(({ path }) => path === file.path);
 
   function onComment(line: DiffLine) {
     const [place, head] = [placeOf(file, line), proposal.branches.find(({ repo }) => repo === file.repo)?.head ?? ""];
+    setOpened(keyOf(place));
     if (!unsent.some((draft) => isAt(draft, place))) drafts.put({ ...place, head, body: null });
   }
 
@@ -106,7 +116,9 @@ export function FileCard({ proposal, files, index, reviews, drafts, viewed, onTo
               <Markdown text={comment.body} />
             </div>
           ))}
-          {draft && <DraftComment sessionId={sessionId} draft={draft} drafts={drafts} />}
+          {draft && (
+            <DraftComment sessionId={sessionId} draft={draft} drafts={drafts} justOpened={opened === keyOf(draft)} />
+          )}
         </div>
       )
     );

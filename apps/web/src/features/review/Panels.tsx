@@ -1,4 +1,5 @@
 import { Columns2, FileDiff } from "lucide-react";
+import { useEffect } from "react";
 import { Link, useLocation } from "wouter";
 import type { Issue, Resource } from "~/api/resources";
 import { useCommands } from "~/app/commands";
@@ -11,6 +12,7 @@ import { isRival, type Proposal, reviewHref, useProposals } from "./proposals";
 
 function ProposalRow({ proposal }: { proposal: Proposal }) {
   const { session, branches, part } = proposal;
+  useEffect(() => void import("./ReviewScreen"), []);
   return (
     <Link
       href={reviewHref(proposal)}
@@ -42,7 +44,7 @@ function Proposals({ issueKey, proposals }: { issueKey: string; proposals: Propo
             <ProposalRow key={proposal.session.id} proposal={proposal} />
           ))}
         </div>
-        {proposals.some(isRival) && (
+        {proposals.filter(isRival).length > 1 && (
           <Link href={`/issues/${issueKey}/compare`} className={buttonClass()}>
             <Columns2 />
             {t("Compare side by side")}
@@ -70,20 +72,19 @@ export function IssuePanel({ issue: { key } }: { issue: Issue }) {
   return <Proposals issueKey={key} proposals={proposals} />;
 }
 
-function NeededProposals({ issueKey, sessionId }: { issueKey: string; sessionId?: string }) {
+function NeededProposals({ issueKey, need }: { issueKey: string; need: Resource["Need"] }) {
   const proposals = useProposals(issueKey).data ?? [];
-  const own = proposals.find(({ session }) => session.id === sessionId);
+  const own = proposals.find(({ session }) => session.id === need.session?.id);
+  const shown = proposals.filter((each) => (need.kind === "failure" ? each === own : each.part !== "set_aside"));
   return (
     <>
-      {own && own.session.latest?.type === "action" && <Response proposal={own} most={700} />}
-      <Proposals issueKey={issueKey} proposals={proposals.filter(({ part }) => part !== "set_aside")} />
+      {own?.session.latest?.type === "action" && <Response proposal={own} most={700} />}
+      <Proposals issueKey={issueKey} proposals={shown} />
     </>
   );
 }
 
-export function NeedPanel({ need: { kind, issue, session } }: { need: Resource["Need"] }) {
-  return (
-    issue &&
-    (kind === "review" || kind === "failure") && <NeededProposals issueKey={issue.key} sessionId={session?.id} />
-  );
+export function NeedPanel({ need }: { need: Resource["Need"] }) {
+  const { kind, issue } = need;
+  return issue && (kind === "review" || kind === "failure") && <NeededProposals issueKey={issue.key} need={need} />;
 }

@@ -12,7 +12,7 @@ import { isLive } from "~/features/sessions/replica";
 import { Avatar } from "~/ui/Avatar";
 import { Badge } from "~/ui/Badge";
 import { Button, buttonClass } from "~/ui/Button";
-import { EmptyState, Loaded, Page } from "~/ui/Page";
+import { EmptyState, Failed, Loaded, Page } from "~/ui/Page";
 import { Diff } from "./Diff";
 import { MergeDialog, SendDialog } from "./dialogs";
 import { type Drafts, useDrafts } from "./drafts";
@@ -70,6 +70,8 @@ function Actions({ proposal, drafts }: { proposal: Proposal; drafts: Drafts }) {
 
 function Reviewing({ proposal }: { proposal: Proposal }) {
   const [files, drafts] = [useFiles(proposal), useDrafts(proposal.session.id)];
+  // Part of a diff must not pass for all of it.
+  if (files.error) return <Failed error={files.error} retry={files.refetch} />;
   return (
     <>
       <Loaded query={files}>

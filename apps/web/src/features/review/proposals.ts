@@ -1,5 +1,6 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
 import { api, everyRow } from "~/api/client";
+import { queries } from "~/api/queries";
 import type { Resource } from "~/api/resources";
 
 export type Proposal = Resource["Proposal"];
@@ -23,7 +24,13 @@ export const reviewHref = ({ session }: Proposal) => `/issues/${session.issue}/r
 /** Each delivery writes its files anew, under new ids. */
 const filesQuery = ({ session: { id, issue } }: Proposal) => ({
   queryKey: ["diff", id],
-  queryFn: () => everyRow((query) => api.get("/sessions/{id}/diff", { id, query })),
+  queryFn: () =>
+    everyRow(async (query) => {
+      const page = await api.get("/sessions/{id}/diff", { id, query });
+      // Reading can start with the first page.
+      if (!queries.getQueryData(["diff", id])) queries.setQueryData(["diff", id], page.items);
+      return page;
+    }),
   meta: { refreshOn: ENDINGS, issue: issue ?? undefined },
 });
 
