@@ -36,7 +36,7 @@ def test_an_issue_starts_when_its_last_blocker_closes(board):
 
 
 def test_a_leader_splits_work_and_wakes_when_it_is_done(board):
-    key = board.issue()
+    key = board.issue(project=board.client.post("projects", {"name": "Site"})["id"])
     worker = board.agent(tool("update_issue", status="done"), "say Built.")
     leader = board.agent(*(tool("create_issue", title=t, parent=key, to=to) for t, to in [("A", worker), ("B", "Mo")]))
     add_member(board.workspace, "Mo")
@@ -46,7 +46,7 @@ def test_a_leader_splits_work_and_wakes_when_it_is_done(board):
 
     [task] = board.settle(key)
     assert f"- {worker} (scripted agent)\n- Mo (a person)\n\nMo signs things." in board.given(task)
-    parts = {issue["title"]: issue["key"] for issue in board.client.issues.all(parent=key)}
+    parts = {issue["title"]: issue["key"] for issue in board.client.issues.all(parent=key, project="Site")}
     wait_for(lambda: board.status(parts["A"]) == "done")
     assert (board.status(key), len(board.tasks(key))) == ("in_progress", 1)
 
@@ -109,13 +109,11 @@ def test_a_run_that_takes_an_issue_carries_on_in_its_own_task(board):
 
 def test_a_fallback_continues_the_work_of_an_agent_whose_quota_ran_out(quick_stack, start_daemon, make_repo):
     board, repo = Board(quick_stack.new_workspace()), make_repo()
-    start_daemon(board.client)
-    board.client.repos.create({"name": "site", "url": f"file://{repo}"})
+    start_daemon(board.client).cli("repo", "add", repo)
     second = board.agent("shell cat first.txt > second.txt", "say Done.")
     key = board.issue(to=board.agent("write first.txt begun", "fail quota", fallback=second))
     failed, finished = board.settle(key)
     assert (finished["failure"], board.status(key)) == (None, "in_review")
     assert (failed["failure"]["code"], finished["agent"]["name"]) == ("quota_exhausted", second)
-    print(failed["branch"], finished["branch"])
     shown = subprocess.check_output(["git", "show", f"{finished['branch']}:second.txt"], cwd=repo, text=True)
     assert shown.strip() == "begun"

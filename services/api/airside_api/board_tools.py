@@ -157,9 +157,12 @@ async def create_issue(
     priority: Priority | None = None,
     blocked_by: list[str] | None = None,
 ) -> dict[str, Any]:
-    """Create an issue. With `parent` it is a sub-issue, and with `to` it goes to that member or agent."""
+    """Create an issue. With `parent` it is a sub-issue, and with `to` it goes to that member, agent or squad."""
+    board = _board(ctx)
     fields = _given(title=title, body=body, parent=parent, to=to, priority=priority, blocked_by=blocked_by)
-    return _summary(await _board(ctx).call("POST", "issues", json=fields))
+    if parent and (project := (await board.call("GET", "issues", parent))["project"]):
+        fields["project"] = project["id"]  # so that the project's notes and budgets hold for it too
+    return _summary(await board.call("POST", "issues", json=fields))
 
 
 @tool

@@ -1,5 +1,5 @@
 -- name: find^
-select *, now() from autopilot_resources
+select *, clock_timestamp() as now from autopilot_resources
 where id = (select id from autopilots where workspace_id = :workspace_id and lower(name) = lower(:name)
             union all
             select id from autopilots where workspace_id = :workspace_id and id = :id
