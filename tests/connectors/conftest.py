@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.connectors.connecting import ENV, Connected, new_stand_in
-from tests.support.stack import Stack
+from tests.support.stack import Stack, create_repo
 
 
 @pytest.fixture(scope="session")
@@ -25,10 +25,12 @@ def workspace(connector_stack):
 
 
 @pytest.fixture(scope="module")
-def staffed(connector_stack, start_module_daemon):
-    """A workspace with a machine, shared by a module's tests."""
+def staffed(connector_stack, start_module_daemon, tmp_path_factory):
+    """A workspace with a machine of one slot and the repository `shared`, for all of a module's tests."""
     workspace = connector_stack.new_workspace()
-    return workspace, start_module_daemon(workspace.client, "--slots", 1)
+    daemon = start_module_daemon(workspace.client, "--slots", 1)
+    daemon.cli("repo", "add", create_repo(tmp_path_factory.mktemp("repo") / "shared"))
+    return workspace, daemon
 
 
 @pytest.fixture

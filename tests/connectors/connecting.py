@@ -51,7 +51,7 @@ class Connected(Board):
         mine = [
             issue for issue in self.client.all("issues") if (issue["delegate"] or {}).get("name") == self.agent_name
         ]
-        return sorted((self.client.get(f"issues/{issue['key']}") for issue in mine), key=lambda i: i["created_at"])
+        return sorted((self.client.get(f"issues/{issue['key']}") for issue in mine), key=lambda i: int(i["key"].partition("-")[2]))
 
     def comments(self, key):
         return [comment["body"] for comment in self.client.all(f"issues/{key}/comments")]

@@ -76,11 +76,9 @@ def test_forgeries_strangers_bots_and_its_own_replies_start_nothing(connect, kin
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_faults_lose_and_double_nothing_and_a_thread_can_answer_a_question(connect, staffed, make_repo, kind):
-    workspace, _ = staffed
-    repo = workspace.client.post("repos", {"name": kind, "url": f"file://{make_repo()}"})["name"]
+def test_faults_lose_and_double_nothing_and_a_thread_can_answer_a_question(connect, staffed, kind):
     steps = ("ask Which colour? | Red | Blue", "say I chose {answer} for @airside.")
-    connected = connect(kind, *steps, workspace=workspace, repo=repo)
+    connected = connect(kind, *steps, workspace=staffed[0], repo="shared")
     outside = connected.outside
     request = outside.say("Paint it")
     connected.replied(request.thread, "Which colour?")

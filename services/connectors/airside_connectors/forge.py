@@ -165,8 +165,10 @@ class Forge(Adapter[F]):
 
     async def send(self, reply: Reply) -> None:
         path = self.comments_path(reply.thread)
+        # The thread may be public, and a failure's message may name paths and hosts.
+        text = "The agent could not finish. The Airside issue says why." if reply.kind == "error" else reply.text
         if not (reply.repeat and any(reply.id in (comment["body"] or "") for comment in await self.every(path))):
-            await self.api("POST", path, json={"body": signed(self.harmless(reply.text), reply.id)})
+            await self.api("POST", path, json={"body": signed(self.harmless(text), reply.id)})
 
     def harmless(self, text: str) -> str:
         return text

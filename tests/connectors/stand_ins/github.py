@@ -21,6 +21,7 @@ def _key():
 
 class GitHub(ForgeStandIn):
     prefix = ""
+    polls_fail = False
 
     def __init__(self):
         self.tokens, self.exchanges = {TOKEN}, []
@@ -151,6 +152,8 @@ class GitHub(ForgeStandIn):
             assert jwt.decode(token, _key(), ["RS256"]).claims["iss"] == "7"
         elif token not in self.tokens:
             return web.json_response({"message": "Bad credentials"}, status=401)
+        if self.polls_fail and "since" in request.query:
+            return web.Response(status=503)
         result = handle(request)
         result = await result if hasattr(result, "send") else result
         status = 201 if request.method == "POST" else 200

@@ -85,8 +85,8 @@ def add(
     kind: str, /, *, agent: str, name: str | None = None, options: Options | None = None, json: Json = False
 ) -> None:
     """Add a connector. In a terminal, it asks for the required settings that are missing."""
-    body = (options or Options()).body()
-    for setting in _settings(kind) if sys.stdin.isatty() else []:
+    can_ask, body = sys.stdin.isatty(), (options or Options()).body()
+    for setting in _settings(kind) if can_ask else []:
         if setting["required"] and setting["name"] not in body["settings"]:
             ask = getpass.getpass if setting["secret"] else input
             body["settings"][setting["name"]] = ask(f"{output.plain(setting['meaning'])}: ")

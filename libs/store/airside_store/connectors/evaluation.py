@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import asyncpg
+
 from airside_protocol.connectors import ReplyKind, Trigger
 from airside_protocol.problems import Problem
 from airside_protocol.resources.connectors import Outcome
@@ -49,9 +51,9 @@ class Evaluation:
         try:
             async with tx.connection.transaction():
                 outcome, reason = await self._decide(tx)
-        except Problem as problem:
+        except (Problem, asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as refusal:
             del tx.events[emitted:]
-            self.issue_id, outcome, reason = None, "ignored", problem.detail
+            self.issue_id, outcome, reason = None, "ignored", str(refusal)
             await self._reply(tx, "declined", "Airside could not take this on. The connector's log says why.")
         await triggers.sql.record(tx, seq=self.row["seq"], outcome=outcome, reason=reason, issue_id=self.issue_id)
         return outcome
@@ -133,7 +135,8 @@ class Evaluation:
         await mandates.record(tx, connector, issue["id"], trigger, scope)
         url = f"{self.public_url.rstrip('/')}/{await sql.slug(tx)}/issues/{issue['key']}"
         await self._reply(tx, "accepted", f"Working on it as [{issue['key']}]({url}).", label=issue["key"], url=url)
-        await triggers.sql.revive(tx, connector_id=connector["id"], thread=trigger.thread, at=trigger.at)
+        if not self.row["has_issue"]:
+            await triggers.sql.revive(tx, connector_id=connector["id"], thread=trigger.thread, at=trigger.at)
         return "accepted", reason
 
     async def _follow_up(self, tx: Transaction, thread: Row, issue: Row) -> Decision:

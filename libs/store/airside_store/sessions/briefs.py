@@ -65,6 +65,7 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
         prompts=await prompts.for_task(tx, task, machine, with_delivered=True),
         resume_id=facts["resume_id"] if resumable else None,
         movable=task["home_id"] == "" and agent["machine_id"] is None,
+        spare=facts["spare"],
         traceparent=task["traceparent"],
     )
 
