@@ -82,7 +82,10 @@ def _show_loop(folder: Path, no_sandbox: bool, quiet: bool) -> tuple[Client, Any
     if not quiet:
         output.say(f"\n{task['issue']} {task['title']}, delegated to {task['agent']['name']}:")
         following.show_to_the_end(client, task)
-    return client, client.tasks.wait(task["id"])
+    task = client.tasks.wait(task["id"])
+    if task["branch"] and not quiet:
+        output.say(f"\nThe work is on branch {task['branch']} of {folder / 'parcel'}.")
+    return client, task
 
 
 def _airside(folder: Path, cwd: Path, arguments: list[str], settings: dict[str, str]) -> int:
