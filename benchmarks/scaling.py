@@ -11,6 +11,7 @@ import time
 from datetime import datetime
 
 import aiohttp
+import psutil
 import uvloop
 
 from airside_cli.stack.ports import free_port
@@ -50,7 +51,9 @@ def daemons():
     show("8 daemons against 1", 100 * eight / one, "%")
 
 
-async def requests_a_second(stack, method, path, body, metrics_port):
+async def trial(stack, method, path, body, metrics_port):
+    """Requests a second, and the CPU seconds that each cost the server."""
+    server = psutil.Process(stack.pids()["server"])
     url, answered = f"{stack.url}/api/v1/workspaces/main/{path}", 0
     async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {stack.token}"}, raise_for_status=True) as http:
 
@@ -60,10 +63,10 @@ async def requests_a_second(stack, method, path, body, metrics_port):
                 await (await http.request(method, url, json=body)).read()
                 answered += 1
 
-        started = time.perf_counter()
+        started, spent = time.perf_counter(), sum(server.cpu_times()[:2])
         scrape = [http.get(f"http://127.0.0.1:{metrics_port}/metrics")] if metrics_port else []
         await asyncio.gather(*scrape, *(call() for _ in range(CALLERS)))
-        return answered / (time.perf_counter() - started)
+        return answered / (time.perf_counter() - started), (sum(server.cpu_times()[:2]) - spent) / answered
 
 
 def telemetry():
@@ -77,13 +80,16 @@ def telemetry():
         [key] = {stack.client.issues.create({"title": "Work"})["key"] for stack in (plain, on)}
         for name, *request in (("reads", "GET", f"issues/{key}", None), ("writes", "POST", "issues", {"title": "New"})):
             trials = [
-                [uvloop.run(requests_a_second(stack, *request, scraped)) for stack, scraped in ((plain, 0), (on, port))]
+                [uvloop.run(trial(stack, *request, scraped)) for stack, scraped in ((plain, 0), (on, port))]
                 for _ in range(1 + TRIALS)
             ][1:]  # the first warms up
-            without, observed = map(statistics.median, zip(*trials, strict=True))
-            show(f"{name} a second, without telemetry", without)
-            show(f"{name} a second, with traces and metrics", observed)
-            show(f"the cost to {name}", 100 * (1 - observed / without), "%")
+            rates = []
+            for side, label in enumerate(("without telemetry", "with traces and metrics")):
+                rate, cpu = map(statistics.median, zip(*(pair[side] for pair in trials), strict=True))
+                show(f"{name} a second, {label}", rate)
+                show("  the server's CPU for each", 1e6 * cpu, "µs")
+                rates.append(rate)
+            show(f"throughput of {name} lost", 100 * (1 - rates[1] / rates[0]), "%")
         assert traces.spans
 
 

@@ -81,6 +81,10 @@ class Container:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def has_exporter(self):
+        """Only the exporter of spans loads protobuf."""
+        return "google/_upb" in Path(f"/proc/{self.process.pid}/maps").read_text()
+
     def kill(self):
         if self.process.poll() is None:
             descendants = psutil.Process(self.process.pid).children(recursive=True)

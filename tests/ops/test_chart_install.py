@@ -132,3 +132,11 @@ def test_with_external_stores_the_chart_holds_no_state():
 )
 def test_bad_values_are_refused_by_name(values, cause):
     assert cause in render(values, check=False)
+
+
+def test_git_in_a_pool_finds_the_credentials_of_its_secret(host):
+    (host.folder("git") / "credentials").write_text("https://robot:sesame@git.example.com\n")
+    [daemon] = render(EVERYTHING)["Deployment", "airside-pool-gpu"]["spec"]["template"]["spec"]["containers"]
+    env = {each["name"]: each["value"].replace("/run/git", str(host.folder("git"))) for each in daemon["env"]}
+    asked = run("git", "credential", "fill", input="url=https://git.example.com/a.git\n", env=host.env | env)
+    assert "password=sesame" in asked.stdout

@@ -63,6 +63,7 @@ def signed_in(client):
 def test_one_trace_runs_from_the_request_to_the_agents_exit(cluster):
     task = Job(cluster.client, "say Done.", agent={"labels": ["gpu"]}).ended()
     assert task["status"] == "completed"
+    assert cluster.pods["daemon"].has_exporter()
 
     def whole_trace():
         spans = list(cluster.traces.spans)

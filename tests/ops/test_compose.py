@@ -89,9 +89,7 @@ def test_metrics_are_not_on_the_public_port(running):
 
 
 def test_without_an_endpoint_no_service_loads_an_exporter(running):
-    for name in ("api", "scheduler", "notifier", "daemon"):
-        with open(f"/proc/{running[name].process.pid}/maps") as libraries:  # noqa: PTH123
-            assert "google/_upb" not in libraries.read()  # protobuf, which only the exporter uses
+    assert not any(running[name].has_exporter() for name in ("api", "scheduler", "notifier", "daemon"))
 
 
 def test_the_observability_profile_mounts_files_that_exist(tmp_path):

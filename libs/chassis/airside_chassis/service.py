@@ -155,7 +155,7 @@ async def _open_database(settings: Settings, broker: NatsBroker, migrating: bool
                 await migrate(url)
             pool = await open_pool(url, settings.database_connections)
     async with pool.acquire() as connection:
-        while await pending_migrations(connection):
+        while await pending_migrations(connection):  # type: ignore[arg-type]
             log.warning("waiting for `airside migrate`")
             await asyncio.sleep(1)
     return Database(pool, publish, Vault(settings.secret_key.get_secret_value()), settings.clocks)
