@@ -20,7 +20,7 @@ from airside_store.repos import choice
 
 sql = queries.load(__file__)
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "mode": "create_issue", "cron": None, "timezone": "UTC", "priority": "none", "repo_ids": [], "overlap": False,
     "paused": False,
 }  # fmt: skip

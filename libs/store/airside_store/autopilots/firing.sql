@@ -9,7 +9,7 @@ select true from autopilots where id = :id for no key update;
 
 -- name: load
 -- Read after the lock is taken, so that it sees the run of whoever held that before.
--- The order is that in which batches take the issue counters of workspaces.
+-- Batches take the issue counters of workspaces last, and all in the same order.
 select a.*, now(), coalesce(a.agent_id, (select leader_id from squads where id = a.squad_id)) as leader_id,
        (select role from member_resources where id = a.owner_id and active) as role,
        last.live as is_active, last.status = 'queued' and last.attempt = 0 as is_waiting
@@ -17,7 +17,7 @@ from autopilots a
 left join lateral (
     select * from autopilot_run_states where autopilot_id = a.id and outcome is null order by id desc limit 1) last on true
 where a.id = any (:ids::uuid[])
-order by a.workspace_id;
+order by a.mode desc, a.workspace_id;
 
 -- name: advance!
 update autopilots a set next_at = r.next_at

@@ -105,7 +105,9 @@ create table tasks (
 create unique index one_live_task_per_session on tasks (session_id) where live;
 create index tasks_by_session on tasks (session_id, created_at);
 create index tasks_by_issue on tasks (issue_id, created_at);
-create index tasks_by_age on tasks (workspace_id, created_at, id);
+-- Partial, so that only a query with a condition on `created_at` can use it. A plan made while the table was empty
+-- might otherwise take it for the queue's queries, and read every task of the workspace each time.
+create index tasks_by_age on tasks (workspace_id, created_at, id) where created_at is not null;
 create index tasks_live on tasks (workspace_id, created_at, id) where live;
 create index tasks_waiting on tasks (workspace_id, agent_id, home_id, cleared_by, rank)
     where status = 'queued' and machine_id is null and hold is null and not_before is null;

@@ -92,7 +92,7 @@ export default function UsageScreen() {
 
   return (
     <Page title={t("Usage")} layout="wide" actions={<CsvLink by="day" filters={filters} />}>
-      <div className="-mb-4 grid grid-cols-3 gap-2 md:max-w-lg">
+      <div className="-mb-4 grid grid-cols-2 gap-2 max-md:*:first:col-span-2 md:max-w-lg md:grid-cols-3">
         {selects.map(([name, label, value, options]) => (
           <Select
             key={name}
@@ -117,7 +117,7 @@ export default function UsageScreen() {
                     onClick={() => set("measure", name)}
                   >
                     <span className="block text-xs text-muted">{each.label}</span>
-                    <span className="text-xl font-semibold tabular-nums">{figure(each, report.total)}</span>
+                    <span className="text-lg font-semibold tabular-nums md:text-xl">{figure(each, report.total)}</span>
                   </button>
                 ))}
                 <div className="col-span-full">
