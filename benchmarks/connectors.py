@@ -4,6 +4,7 @@ import argparse
 import time
 
 import httpx
+import psutil
 
 from benchmarks.measuring import running_stack, show, show_times
 from tests.connectors.connecting import Connected, new_stand_in
@@ -22,6 +23,11 @@ def time_webhooks(name, connected, count):
     show_times(name, seconds)
 
 
+def processor_seconds(stack):
+    tops = {name: psutil.Process(stack.pids()[name]) for name in ("server", "postgres")}
+    return {name: sum(sum(each.cpu_times()[:4]) for each in (top, *top.children())) for name, top in tops.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backlog", type=int, default=10_000)
@@ -38,13 +44,15 @@ def main():
         def count(table):
             return stack.sql(f"select count(*) from {table}")[0][0]
 
-        started = time.perf_counter()
+        started, spent = time.perf_counter(), processor_seconds(stack)
         connected.client.patch(connected.path, {"enabled": True})
         for table, name in (("triggers", "polled and stored"), ("mandates", "made into delegated issues")):
             wait_for(lambda table=table: time.sleep(0.3) or count(table) == options.backlog, 1800)
             show(f"A backlog of {options.backlog:,} requests, {name}", 1000 * (time.perf_counter() - started), "ms")
         wait_for(lambda: time.sleep(0.3) or not count("replies"), 1800)
         show("The same, each answered in its thread", 1000 * (time.perf_counter() - started), "ms")
+        for name, seconds in processor_seconds(stack).items():
+            show(f"Processor time of {name} for each request", 1e6 * (seconds - spent[name]) / options.backlog, "µs")
         time_webhooks("A webhook verified and stored, while the last becomes an issue", connected, options.webhooks)
         wait_for(lambda: count("mandates") == options.backlog + options.webhooks, 600)
         outside.close()

@@ -1,6 +1,9 @@
 """A connector in a workspace of its own, seen as its admin sees it."""
 
+import contextlib
 import importlib
+
+import httpx
 
 from tests.support.board import Board
 from tests.support.jobs import QUICK_CLOCKS
@@ -11,6 +14,18 @@ ENV = QUICK_CLOCKS | {"AIRSIDE_OUTBOUND_ALLOW": "127.0.0.1/32"}
 
 def new_stand_in(kind):
     return importlib.import_module(f"tests.connectors.stand_ins.{kind}").stand_in()
+
+
+def kill_server(stack):
+    """SIGKILL. It returns while the server is still down, and gives a function that waits for the next one."""
+    before = stack.pids()["server"]
+    stack.kill("server")
+
+    def is_back():
+        with contextlib.suppress(httpx.TransportError):
+            return stack.pids().get("server", before) != before and httpx.get(f"{stack.url}/readyz").is_success
+
+    return lambda: wait_for(is_back, what="the server to come back")
 
 
 class Connected(Board):
@@ -51,7 +66,9 @@ class Connected(Board):
         mine = [
             issue for issue in self.client.all("issues") if (issue["delegate"] or {}).get("name") == self.agent_name
         ]
-        return sorted((self.client.get(f"issues/{issue['key']}") for issue in mine), key=lambda i: int(i["key"].partition("-")[2]))
+        return sorted(
+            (self.client.get(f"issues/{issue['key']}") for issue in mine), key=lambda i: int(i["key"].partition("-")[2])
+        )
 
     def comments(self, key):
         return [comment["body"] for comment in self.client.all(f"issues/{key}/comments")]

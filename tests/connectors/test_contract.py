@@ -1,26 +1,12 @@
 """What every adapter must do, against its service's stand-in, with webhooks and polling both on."""
 
-import contextlib
-
-import httpx
 import pytest
 
 from airside_connectors import adapters
+from tests.connectors.connecting import kill_server
 from tests.support.stack import wait_for
 
 KINDS = adapters.kinds()
-
-
-def kill_server(stack):
-    """SIGKILL. It returns while the server is still down, and gives a function that waits for the next one."""
-    before = stack.pids()["server"]
-    stack.kill("server")
-
-    def is_back():
-        with contextlib.suppress(httpx.TransportError):
-            return stack.pids().get("server", before) != before and httpx.get(f"{stack.url}/readyz").is_success
-
-    return lambda: wait_for(is_back, what="the server to come back")
 
 
 def test_four_events_make_two_issues_with_the_service_killed_between_any_two(connect, connector_stack):

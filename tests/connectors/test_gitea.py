@@ -29,6 +29,8 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$100$16
+[api]
+MAX_RESPONSE_ITEMS = 2
 [webhook]
 ALLOWED_HOST_LIST = loopback
 [actions]

@@ -6,8 +6,9 @@ import json
 import httpx
 import pytest
 
+from airside_cli.stack.ports import free_port
 from airside_protocol.problems import Problem
-from tests.connectors.connecting import Connected, new_stand_in
+from tests.connectors.connecting import Connected, kill_server, new_stand_in
 from tests.connectors.stand_ins._forge import LONG_AGO, TOKEN
 from tests.support.members import add_member
 from tests.support.stack import wait_for
@@ -155,6 +156,30 @@ def test_bad_settings_and_bad_webhooks_are_refused_by_name(connect):
         client.patch(connected.path, {"settings": {"url": f"{outside.url}/elsewhere"}})
     assert outside.post_hook(*outside.signed("issues", [], "hook-secret")) == 400
     assert httpx.post(outside.hook_url[:-1] + "x").status_code == 404
+
+
+def test_one_replica_runs_a_connector_and_another_takes_over(connect, connector_stack):
+    connected, stack = connect("gitea"), connector_stack
+    connected.outside.hook_url = None
+    connected.outside.say("Before")
+    connected.judged("Before")
+    with stack.spawn("serve", "connectors", env=stack.server_env | {"AIRSIDE_PORT": str(free_port())}) as replica:
+        try:
+            wait_for(
+                lambda: len(stack.sql("select from pg_stat_activity where query like 'select pg_try_advisory_lock%'")),
+                120,
+            )
+            requests = [connected.outside.say(f"Beside {number}") for number in range(3)]
+            connected.judged("Beside 2")
+            comes_back = kill_server(stack)
+            requests.append(connected.outside.say("After"))
+            connected.replied(requests[-1].thread, "Working on it")
+            comes_back()
+            connected.drained()
+        finally:
+            replica.kill()
+    assert [len(connected.outside.replies(request.thread)) for request in requests] == [1] * 4
+    assert len(connected.issues()) == 5
 
 
 def test_the_operators_address_rules_hold(stack):

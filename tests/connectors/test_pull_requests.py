@@ -1,52 +1,27 @@
 """Pull requests on the forges' stand-ins, pushed to a real git server."""
 
-import os
-import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from airside_protocol.problems import Problem
+from tests.connectors.git_server import served_clone
 from tests.support.stack import git, wait_for
-
-
-class _Git(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path, _, query = self.path.partition("?")
-        env = {"PATH": os.environ["PATH"], "GIT_PROJECT_ROOT": self.server.root, "GIT_HTTP_EXPORT_ALL": "1"}
-        env |= {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command}
-        env |= {"CONTENT_TYPE": self.headers.get("content-type", "")}
-        env |= {"REMOTE_USER": "airside"} if self.headers["authorization"] else {}
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        answer = subprocess.run(["git", "http-backend"], env=env, input=body, capture_output=True).stdout
-        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer)
-
-    do_POST = do_GET
 
 
 @pytest.fixture
 def forge(connect, staffed, tmp_path):
-    """A connector whose repository is a member's checkout, and whose `remote` takes pushes with a credential."""
+    """A connector whose repository is a member's checkout, with one request made."""
     workspace, _ = staffed
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Git)
-    server.root = str(tmp_path)
-    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
 
     def make(kind, **fields):
-        checkout = workspace.client.get("repos/shared")["path"]
-        git(tmp_path, "clone", "--quiet", "--bare", "--single-branch", checkout, "remote.git")
         steps = ("append work.txt A line.", "say Added.\\n/merge")
         connected = connect(kind, *steps, workspace=workspace, repo="shared", **fields)
-        connected.outside.clone_url = f"http://127.0.0.1:{server.server_port}/remote.git"
-        connected.remote = tmp_path / "remote.git"
+        connected.outside.clone_url, connected.remote = url, tmp_path / "remote.git"
         connected.request = connected.outside.say("Add a line")
         connected.key = connected.judged("Add a line")["issue"]
         return connected
 
-    yield make
-    server.shutdown()
-    server.server_close()
+    with served_clone(workspace.client.get("repos/shared")["path"], tmp_path) as url:
+        yield make
 
 
 def opened(connected, count=1):

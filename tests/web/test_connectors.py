@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.connectors.connecting import ENV, new_stand_in
+from tests.connectors.git_server import served_clone
 from tests.support.stack import wait_for
 from tests.web.accessibility import serious_findings
 from tests.web.finding import button, field
@@ -11,11 +12,12 @@ from tests.web.finding import button, field
 pytestmark = pytest.mark.xdist_group("web")
 
 
-def test_an_admin_adds_a_connector_from_its_schema_and_reads_why_work_started(visit, new_stack):
-    client = new_stack(ENV, ["--no-daemon"]).client
+def test_an_admin_adds_a_connector_and_follows_a_request_to_a_pull_request(visit, new_stack, make_repo, tmp_path):
+    stack, checkout = new_stack(ENV), make_repo(name="widgets")
+    client = stack.client
+    stack.cli("repo", "add", checkout)
     client.agents.create({"name": "builder", "runtime": "scripted"})
-    with contextlib.closing(new_stand_in("gitea")) as outside:
-        client.post("repos", {"name": "widgets", "url": f"{outside.url}/widgets.git"})
+    with contextlib.closing(new_stand_in("gitea")) as outside, served_clone(checkout, tmp_path) as outside.clone_url:
         settings, page = outside.settings(), visit(client, "/settings/connectors")
 
         def choose(item):
@@ -29,12 +31,13 @@ def test_an_admin_adds_a_connector_from_its_schema_and_reads_why_work_started(vi
         page.get_by_label("Access token").fill(settings["token"])
         page.get_by_label("Webhook secret").fill(settings["webhook_secret"])
         assert serious_findings(page) == []
+        page.get_by_role("combobox", name="Agent", exact=True).select_option(label="builder")
         button(page, "Create").click()
         choose("Edit")
         expect(page.get_by_label("Access token")).to_have_value("")
-        page.get_by_label("How far work may go").select_option("answer")
+        page.get_by_label("How far work may go").select_option("change")
         button(page, "Save").click()
-        wait_for(lambda: client.get("connectors/gitea")["scope"] == "answer")
+        wait_for(lambda: client.get("connectors/gitea")["scope"] == "change")
         choose("Test the connection")
         expect(page.get_by_text("Signed in to acme/widgets.")).to_be_visible()
 
@@ -44,7 +47,16 @@ def test_an_admin_adds_a_connector_from_its_schema_and_reads_why_work_started(vi
         choose("Trigger log")
         expect(page.get_by_role("row", name="<img src=x")).to_contain_text("stranger has no write access")
         page.get_by_role("row", name="Why is it slow?").get_by_role("link").click()
-        expect(page.get_by_role("region", name="Outside")).to_contain_text("Asked for by ada through giteaAnswer only")
+        expect(page.get_by_role("region", name="Outside")).to_contain_text(
+            "Asked for by ada through giteaChange a branch"
+        )
+
+        wait_for(lambda: client.get("issues/AIR-1")["status"] == "in_review")
+        page.goto("issues/AIR-1/review")
+        button(page, "Open a pull request").click()
+        wait_for(outside.pulls)
+        page.goto("issues/AIR-1")
+        expect(page.get_by_role("region", name="Outside")).to_contain_text("widgets #3Awaiting review")
 
         page = visit(client, "/settings/connectors", locale="zh-CN")
         button(page, "新建连接器").click()

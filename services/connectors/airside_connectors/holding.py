@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import asyncpg
 
 from airside_chassis.service import Service
-from airside_store.connectors import catalog
+from airside_store.connectors import catalog, running
 
 if TYPE_CHECKING:
     from airside_connectors.runner import Runner
@@ -34,11 +34,11 @@ class Holder:
             raise
 
     async def _reconcile(self) -> None:
-        wanted = {row["id"]: row for row in await catalog.sql.enabled(self if self.connection else self._service.db)}
+        wanted = await running.versions(self if self.connection else self._service.db)
         for connector_id, runner in list(self._runners.items()):
-            if connector_id not in wanted or wanted[connector_id]["version"] != runner.link.connector["version"]:
+            if wanted.get(connector_id) != runner.link.connector["version"]:
                 await self._runners.pop(connector_id).stop()
-                await catalog.sql.let_go(self, id=connector_id)
+                await running.let_go(self, connector_id)
         for connector_id in wanted.keys() - self._runners.keys():
             await self._try_running(connector_id)
 
@@ -49,14 +49,14 @@ class Holder:
         service = self._service
         url = service.settings.database_url.get_secret_value()
         self.connection = self.connection or await asyncpg.connect(url, server_settings=_KEEPALIVE)
-        if await catalog.sql.try_hold(self, id=connector_id):
+        if await running.try_hold(self, connector_id):
             problem = None
             try:
                 self._runners[connector_id] = Runner(StoredLink(service, await catalog.load(service.db, connector_id)))
             except Exception as error:
                 problem = describe(error)
-                await catalog.sql.let_go(self, id=connector_id)
-            await catalog.sql.set_problem(service.db, id=connector_id, part="start", problem=problem)
+                await running.let_go(self, connector_id)
+            await running.report(service.db, connector_id, "start", problem)
 
     async def _drop_all(self) -> None:
         while self._runners:

@@ -5,15 +5,16 @@ import contextlib
 from airside_connectors.interface import Refused, Unavailable
 from airside_connectors.link import StoredLink
 from airside_protocol.connectors import Trigger
-from airside_store.connectors import evaluation, triggers
-from airside_store.connectors.evaluation import Evaluation
+from airside_store.connectors import identities, triggers
+from airside_store.connectors.evaluation import BY_PEOPLE, Evaluation, evaluate
+from airside_store.database import Row
 
-_BATCH = 20
+_BATCH = 25
 
 
 async def _objection(link: StoredLink, trigger: Trigger) -> str | None:
     try:
-        if await evaluation.listed(link.db, link.connector, trigger) or await link.adapter.may_ask(trigger):
+        if trigger.sender.id.lower() in map(str.lower, link.connector["allow"]) or await link.adapter.may_ask(trigger):
             return None
         why = "has no write access" if link.connector["traits"]["forge"] else "is a stranger"
     except Refused as refusal:
@@ -22,24 +23,25 @@ async def _objection(link: StoredLink, trigger: Trigger) -> str | None:
 
 
 async def evaluate_some(link: StoredLink) -> float | None:
-    rows = await triggers.sql.pending(link.db, connector_id=link.id, most=_BATCH)
+    rows = await triggers.pending(link.db, link.id, _BATCH)
     if not rows:
         return None
     evaluations, asked_in = [], set()
+    members: dict[str, Row | None] = {}
     for row in rows:
         trigger = triggers.opened(link.db, row)
+        sender, repo = trigger.sender, None
+        objection: str | None = "Its sender was not checked."
         if trigger.addressed:
             asked_in.add(trigger.thread)
-        by_person = trigger.kind in ("message", "review", "stop") and not trigger.sender.bot
-        matters = by_person and (row["has_issue"] or trigger.thread in asked_in)
-        objection, repo = await _objection(link, trigger) if matters else "Its sender was not checked.", None
+        if trigger.kind in BY_PEOPLE and not sender.bot and (row["has_issue"] or trigger.thread in asked_in):
+            if sender.id not in members:
+                members[sender.id] = await identities.linked(link.db, link.id, sender.id)
+            objection = None if members[sender.id] else await _objection(link, trigger)
         if not objection and trigger.addressed and not row["has_issue"] and not link.connector["repo_id"]:
             with contextlib.suppress(Refused, Unavailable):
                 repo = await link.adapter.suggest_repo(trigger)
-        evaluations.append(Evaluation(link.connector, row, trigger, objection, repo, link.service.settings.public_url))
+        evaluations.append(Evaluation(row, trigger, members.get(sender.id), objection, repo))
     async with link.system.write() as tx:
-        in_triage = set()
-        for each in evaluations:
-            if each.trigger.thread not in in_triage and await each.run(tx) == "triaging":
-                in_triage.add(each.trigger.thread)
+        await evaluate(tx, link.connector, evaluations, link.service.settings.public_url)
     return 0

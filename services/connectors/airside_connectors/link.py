@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
 import aiohttp
-import orjson
 
 from airside_chassis import settings
 from airside_chassis.notices import NoticeSettings
@@ -17,8 +16,8 @@ from airside_connectors import adapters
 from airside_connectors.interface import Answer, Unavailable
 from airside_protocol import limits
 from airside_protocol.connectors import POLL, Trigger
-from airside_store.connectors import catalog, pull_requests, threads
-from airside_store.connectors.triggers import one_line, take
+from airside_store.connectors import catalog, pull_requests, running, threads
+from airside_store.connectors.triggers import take
 from airside_store.database import Row
 from airside_store.notices import addresses
 
@@ -91,25 +90,18 @@ class StoredLink:
         return dict((await catalog.load(self.db, self.id))["cursor"])
 
     async def threads(self) -> dict[str, dict[str, Any]]:
-        return {
-            key: self.db.vault.open(sealed) for key, sealed in await threads.sql.live(self.db, connector_id=self.id)
-        }
+        return await threads.live(self.db, self.id)
 
     async def repos(self) -> dict[str, str | None]:
-        return dict(await catalog.sql.repos(self.system))
+        return await running.repos(self.system)
 
     async def open_pulls(self) -> list[int]:
-        return list(await pull_requests.sql.open_numbers(self.db, connector_id=self.id))
+        return await pull_requests.open_numbers(self.db, self.id)
 
     @contextlib.asynccontextmanager
     async def tokens(self) -> AsyncIterator[dict[str, Any]]:
-        async with self._refreshing, self.system.write() as tx:
-            sealed = await catalog.sql.lock_tokens(tx, id=self.id)
-            tokens = self.db.vault.open(sealed) if sealed else {}
-            before = orjson.dumps(tokens)
+        async with self._refreshing, running.tokens(self.system, self.id) as tokens:
             yield tokens
-            if orjson.dumps(tokens) != before:
-                await catalog.sql.save_tokens(tx, id=self.id, sealed=self.db.vault.seal(tokens))
 
     async def poll_soon(self) -> None:
         await self.db.publish(POLL, self.id.encode())
@@ -118,7 +110,7 @@ class StoredLink:
         await self.report("listen", None)
 
     async def report(self, part: str, problem: str | None) -> None:
-        await catalog.sql.set_problem(self.db, id=self.id, part=part, problem=problem and one_line(problem, 500))
+        await running.report(self.db, self.id, part, problem)
 
     def backoff(self, failures: int) -> float:
         return min(self.db.clocks.retry_backoff * 2.0 ** min(failures, 20), 300)

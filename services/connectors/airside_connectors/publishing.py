@@ -10,35 +10,24 @@ from airside_store.connectors.triggers import one_line
 from airside_store.database import Row
 from airside_store.issues import records
 
-sql = pull_requests.sql
-
 
 async def publish_next(link: StoredLink) -> float | None:
-    if not isinstance(link.adapter, Forge) or not (waiting := await sql.due(link.db, connector_id=link.id)):
+    if not isinstance(link.adapter, Forge) or not (work := await pull_requests.next_work(link.db, link.id)):
         return None
-    job = waiting[0]
-    if not job["is_due"]:
+    if not work["is_due"]:
         return link.db.clocks.sweep / 2
-    which = {"connector_id": link.id, "session_id": job["session_id"]}
-    work = await sql.work(link.db, **which)
     try:
-        if work and not work["live"] and await _step(link, link.adapter, work):
-            return 0
+        if work["live"] or not await _step(link, link.adapter, work):
+            await pull_requests.finish(link.db, work)
     except Unavailable as error:
-        seconds = error.seconds or link.backoff(job["attempts"])
-        await sql.postpone(link.db, error=one_line(str(error), 500), seconds=seconds, **which)
-        return 0
+        seconds = error.seconds or link.backoff(work["attempts"])
+        await pull_requests.postpone(link.db, work, one_line(str(error), 500), seconds)
     except Refused as refusal:
+        text, why = "The work could not be published as a pull request.", quoting.quote(one_line(str(refusal), 1000))
         async with link.system.write() as tx:
-            text = (
-                f"The work could not be published as a pull request.\n\n{quoting.quote(one_line(str(refusal), 1000))}"
-            )
-            await pull_requests.note(tx, work["issue_id"], text, alert="Work was not published")
-            await threads.reply_about(
-                tx, work["issue_id"], "notice", "The work could not be published. The issue says why."
-            )
-            await sql.finish(tx, requests=job["requests"], **which)
-    await sql.finish(link.db, requests=job["requests"], **which)
+            await pull_requests.note(tx, work["issue_id"], f"{text}\n\n{why}", alert="Work was not published")
+            await threads.reply_about(tx, work["issue_id"], "notice", f"{text} The Airside issue says why.")
+            await pull_requests.finish(tx, work)
     return 0
 
 

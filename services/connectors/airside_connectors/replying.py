@@ -13,9 +13,9 @@ _AT_ONCE = 4
 
 
 async def send_some(link: StoredLink) -> float | None:
-    rows = await threads.sql.claim_replies(link.db, connector_id=link.id, most=_AT_ONCE)
+    rows = await threads.claim_replies(link.db, link.id, _AT_ONCE)
     if not rows:
-        return link.db.clocks.sweep / 4 if await threads.sql.any_unsent(link.db, connector_id=link.id) else None
+        return link.db.clocks.sweep / 4 if await threads.any_unsent(link.db, link.id) else None
     for result in await asyncio.gather(*(_send(link, row) for row in rows), return_exceptions=True):
         if result:
             raise result
@@ -41,8 +41,8 @@ async def _send(link: StoredLink, row: Row) -> None:
         asked = getattr(error, "seconds", None)
         reason = one_line(str(error), 500) if is_known else f"A reply could not be sent ({type(error).__name__})."
         seconds = asked or link.backoff(row["attempts"] - 1)
-        await threads.sql.postpone(link.db, seq=row["seq"], error=reason, seconds=seconds)
+        await threads.postpone(link.db, row, reason, seconds)
         if asked or not is_known:  # a rate limit holds up the other threads too
             raise
         return
-    await threads.sql.sent(link.db, seq=row["seq"], quiet=quiet, progress=PROGRESS)
+    await threads.sent(link.db, row, quiet)

@@ -58,7 +58,7 @@ class Runner:
         await asyncio.sleep(self.link.db.clocks.sweep / 2)  # so that a burst of webhooks asks for one more poll
 
     async def _forget(self) -> None:
-        await triggers.sql.forget_texts(self.link.db, connector_id=self.link.id)
+        await triggers.forget_texts(self.link.db, self.link.id)
 
     async def _repeat(self, part: str, work: Callable[[], Awaitable[float | None]], every: float) -> None:
         """`work` may say how soon it is due again. A wake cuts a wait short, but never a backoff."""

@@ -12,6 +12,12 @@ class Gitea(GitHub):
     def settings(self):
         return {"repository": REPOSITORY, "url": self.url, "token": TOKEN, "webhook_secret": SECRET}
 
+    def page(self, request, items, render):
+        response = super().page(request, items, render)
+        response.headers.pop("Link", None)
+        response.headers["X-Total-Count"] = str(len(items))
+        return response
+
     def user(self, name):
         return {"id": -2, "login": "gitea-actions"} if name == "bot" else {"id": 1, "login": name}
 

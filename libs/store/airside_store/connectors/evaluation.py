@@ -9,11 +9,11 @@ from airside_protocol.connectors import ReplyKind, Trigger
 from airside_protocol.problems import Problem
 from airside_protocol.resources.connectors import Outcome
 from airside_protocol.resources.issues import IssueCreate
-from airside_protocol.states import PromptKind
+from airside_protocol.states import PromptKind, Role
 from airside_store import queries
 from airside_store.comments import posting
-from airside_store.connectors import identities, mandates, pull_requests, quoting, threads, triage, triggers
-from airside_store.database import Database, Row, Transaction
+from airside_store.connectors import identities, mandates, pull_requests, quoting, threads, triage
+from airside_store.database import Row, Transaction
 from airside_store.issues import editing, records, statuses
 from airside_store.tasks import controls, queue
 
@@ -21,42 +21,59 @@ sql = queries.load(__file__)
 
 Decision = tuple[Outcome, str]
 
+BY_PEOPLE = ("message", "review", "stop")
 _PLAIN_ANSWERS = ("allow", "approve", "yes", "y", "deny", "no", "n")
 
 
-async def listed(db: Database, connector: Row, trigger: Trigger) -> bool:
-    """Whether the sender may ask without the outside service's word."""
-    if trigger.sender.id.lower() in map(str.lower, connector["allow"]):
-        return True
-    return bool(await identities.sql.linked(db, connector_id=connector["id"], sender_id=trigger.sender.id))
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What a batch's evaluations share. The sponsor's role is None once they have left."""
+
+    connector: Row
+    sponsor_role: Role | None
+    issues_url: str
+
+
+async def evaluate(tx: Transaction, connector: Row, evaluations: list["Evaluation"], public_url: str) -> None:
+    """In order, as the system. The batch ends early if one changes what was learnt about the rest."""
+    issues_url = f"{public_url.rstrip('/')}/{await sql.slug(tx)}/issues"
+    setting = Setting(connector, await identities.role_of(tx, connector["sponsor_id"]), issues_url)
+    claimed, decided = await sql.claim(tx, seqs=[each.row["seq"] for each in evaluations]), []
+    for each in (each for each in evaluations if each.row["seq"] in claimed):
+        outcome, reason = await each.run(tx, setting)
+        decided.append({"seq": each.row["seq"], "outcome": outcome, "reason": reason, "issue_id": each.issue_id})
+        if outcome in ("triaging", "applied"):
+            break
+    await sql.record(tx, decided=decided)
+    firsts = [each.row["seq"] for each in evaluations if each.issue_id and not each.row["has_issue"]]
+    await sql.revive(tx, seqs=firsts)
 
 
 @dataclass
 class Evaluation:
-    connector: Row
     row: Row
     trigger: Trigger
+    member: Row | None
+    """To whom its sender is linked."""
     objection: str | None
     """Why its sender may not ask."""
     repo: str | None
     """Suggested by the outside service."""
-    public_url: str
     issue_id: str | None = None
 
-    async def run(self, tx: Transaction) -> Outcome:
-        """`tx` is the system's. A refusal undoes only this trigger's part of it."""
-        if not await triggers.sql.claim(tx, seq=self.row["seq"]):
-            return "ignored"
-        emitted = len(tx.events)
+    async def run(self, tx: Transaction, setting: Setting) -> Decision:
+        """A refusal undoes only this trigger's part of the transaction."""
+        self.setting, self.connector, emitted = setting, setting.connector, len(tx.events)
+        if self.trigger.sender.bot and self.trigger.kind in BY_PEOPLE:
+            return "ignored", "A bot, or Airside itself, wrote it."
         try:
             async with tx.connection.transaction():
-                outcome, reason = await self._decide(tx)
+                return await self._decide(tx)
         except (Problem, asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as refusal:
             del tx.events[emitted:]
-            self.issue_id, outcome, reason = None, "ignored", str(refusal)
+            self.issue_id = None
             await self._reply(tx, "declined", "Airside could not take this on. The connector's log says why.")
-        await triggers.sql.record(tx, seq=self.row["seq"], outcome=outcome, reason=reason, issue_id=self.issue_id)
-        return outcome
+            return "ignored", str(refusal)
 
     @property
     def _acknowledges(self) -> bool:
@@ -71,13 +88,11 @@ class Evaluation:
 
     async def _decide(self, tx: Transaction) -> Decision:
         trigger = self.trigger
-        thread = await threads.sql.find(tx, connector_id=self.connector["id"], key=trigger.thread)
+        thread = await sql.thread(tx, connector_id=self.connector["id"], key=trigger.thread)
         issue = thread and await records.lock_by_id(tx, thread["issue_id"])
         is_open = issue and issue["category"] not in statuses.CLOSED
-        if trigger.kind in ("merged", "closed", "checks_failed"):
+        if trigger.kind not in BY_PEOPLE:
             return await self._about_pull_request(tx, thread, issue)
-        if trigger.sender.bot:
-            return "ignored", "A bot, or Airside itself, wrote it."
         if code := identities.code_in(trigger):
             return await self._link(tx, code)
         if not is_open and (not trigger.addressed or trigger.kind == "review"):
@@ -86,21 +101,20 @@ class Evaluation:
             if self._acknowledges:
                 await self._reply(tx, "declined", "You are not among those who may ask Airside for work here.")
             return "ignored", self.objection
-        asker = await self._asker(tx)
+        asker = self._asker(tx)
         self.issue_id = issue["id"] if is_open else None
         if trigger.kind == "stop" or trigger.text.lower().strip("/.!。") in ("stop", "停止"):
             return await self._stop(asker, thread if is_open else None)
         return await self._follow_up(asker, thread, issue) if is_open else await self._start(asker)
 
-    async def _sponsor(self, tx: Transaction) -> Transaction:
-        sponsor_id = self.connector["sponsor_id"]
-        if not (role := await identities.sql.role_of(tx, id=sponsor_id)):
+    def _sponsor(self, tx: Transaction) -> Transaction:
+        if not (role := self.setting.sponsor_role):
             raise Problem("no_sponsor", "The member who set up this connector has left; an admin must save it again.")
-        return tx.acting_as(self.connector["id"], "app", sponsor_id, role)
+        return tx.acting_as(self.connector["id"], "app", self.connector["sponsor_id"], role)
 
-    async def _asker(self, tx: Transaction) -> Transaction:
-        member = await identities.sql.linked(tx, connector_id=self.connector["id"], sender_id=self.trigger.sender.id)
-        return tx.acting_as(member["id"], "member", member["id"], member["role"]) if member else await self._sponsor(tx)
+    def _asker(self, tx: Transaction) -> Transaction:
+        member = self.member
+        return tx.acting_as(member["id"], "member", member["id"], member["role"]) if member else self._sponsor(tx)
 
     async def _link(self, tx: Transaction, code: str) -> Decision:
         if not (name := await identities.redeem(tx, self.connector, self.trigger.sender.id, code)):
@@ -133,10 +147,8 @@ class Evaluation:
         issue = await editing.create(tx, fields)
         self.issue_id = issue["id"]
         await mandates.record(tx, connector, issue["id"], trigger, scope)
-        url = f"{self.public_url.rstrip('/')}/{await sql.slug(tx)}/issues/{issue['key']}"
+        url = f"{self.setting.issues_url}/{issue['key']}"
         await self._reply(tx, "accepted", f"Working on it as [{issue['key']}]({url}).", label=issue["key"], url=url)
-        if not self.row["has_issue"]:
-            await triggers.sql.revive(tx, connector_id=connector["id"], thread=trigger.thread, at=trigger.at)
         return "accepted", reason
 
     async def _follow_up(self, tx: Transaction, thread: Row, issue: Row) -> Decision:
@@ -185,7 +197,7 @@ class Evaluation:
             return "applied", f"The pull request was {self.trigger.kind}."
         if issue["category"] in statuses.CLOSED:
             return "ignored", "Its issue is closed."
-        sponsor = await self._sponsor(tx)
+        sponsor = self._sponsor(tx)
         body = f"Checks failed on the pull request. Find the cause and fix it.\n\n{quoting.message(self.trigger)}"
         await self._tell(
             tx.acting_as(tx.actor_id, "system", sponsor.member_id, sponsor.role), thread, issue, body, "notice"

@@ -4,6 +4,7 @@ import re
 
 from airside_protocol.connectors import Trigger
 from airside_protocol.problems import Forbidden
+from airside_protocol.states import Role
 from airside_store import queries, vault
 from airside_store.database import Row, Transaction
 
@@ -39,3 +40,15 @@ async def unlink(tx: Transaction, connector: Row, member_id: str) -> None:
         raise Forbidden("not_yours", "Only an admin can unlink another member.")
     await sql.unlink(tx, connector_id=connector["id"], member_id=member_id)
     tx.emit("connector.unlinked", connector["id"], member_id=member_id)
+
+
+async def linked(source: queries.Source, connector_id: str, sender_id: str) -> Row | None:
+    """The member's `id` and `role`."""
+    member: Row | None = await sql.linked(source, connector_id=connector_id, sender_id=sender_id)
+    return member
+
+
+async def role_of(tx: Transaction, member_id: str) -> Role | None:
+    """None once they have left."""
+    role: Role | None = await sql.role_of(tx, id=member_id)
+    return role

@@ -5,7 +5,7 @@ from airside_protocol.problems import Conflict
 from airside_store import queries
 from airside_store.comments import posting
 from airside_store.connectors import identities, mandates, threads
-from airside_store.database import Row, Transaction
+from airside_store.database import Database, Row, Transaction
 from airside_store.issues import progress, records, statuses
 from airside_store.review import merges
 
@@ -76,10 +76,29 @@ async def settle(tx: Transaction, work: Row, *, stranded: bool) -> None:
     )
     await threads.reply_about(tx, issue["id"], "notice", text)
     await note(tx, issue["id"], text, alert="Work has not landed")
-    role = await identities.sql.role_of(tx, id=work["sponsor_id"])
+    role = await identities.role_of(tx, work["sponsor_id"])
     if role and issue["category"] not in statuses.CLOSED:
         again = (
             f"Make the changes that came after {work['pull_head'][:12]} again, on the fresh branch that you now have."
         )
         sponsor = tx.acting_as(tx.actor_id, "system", work["sponsor_id"], role)
         await posting.post(sponsor, issue, {"body": again}, heard_by={work["agent_id"]: "notice"})
+
+
+async def open_numbers(db: Database, connector_id: str) -> list[int]:
+    return list(await sql.open_numbers(db, connector_id=connector_id))
+
+
+async def next_work(db: Database, connector_id: str) -> Row | None:
+    """The queued branch that is due first, with its issue and its latest pull request."""
+    work: Row | None = await sql.next_work(db, connector_id=connector_id)
+    return work
+
+
+async def finish(source: queries.Source, work: Row) -> None:
+    """It stays queued if it was asked for again meanwhile."""
+    await sql.finish(source, **work)
+
+
+async def postpone(db: Database, work: Row, error: str, seconds: float) -> None:
+    await sql.postpone(db, error=error, seconds=seconds, **work)

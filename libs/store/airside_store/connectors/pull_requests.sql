@@ -18,12 +18,9 @@ returning connector_id;
 -- name: is_at_work$
 select exists (select from tasks where session_id = :session_id and live);
 
--- name: due
-select session_id, requests, attempts, not_before <= now() as is_due from publications
-where connector_id = :connector_id order by not_before limit 1;
-
--- name: work^
-select x.connector_id, x.session_id, x.member_id, s.issue_id, s.agent_id, i.key, t.sponsor_id, t.live, t.outcome,
+-- name: next_work^
+select x.connector_id, x.session_id, x.member_id, x.requests, x.attempts, x.not_before <= now() as is_due,
+       s.issue_id, s.agent_id, i.key, t.sponsor_id, t.live, t.outcome,
        coalesce(nullif(m.title, ''), i.title) as title, m.url as origin,
        x.member_id is not null or p.state = 'open' or p.state = 'merged' and m.scope is null
            or (m.scope = 'pull_request' and i.delegate_id = s.agent_id) as wanted,
@@ -42,7 +39,7 @@ join branches b on b.session_id = s.id and b.repo_id = c.repo_id
 left join mandates m on m.issue_id = i.id
 left join lateral (select * from pull_requests where session_id = s.id and repo_id = b.repo_id
                    order by created_at desc limit 1) p on true
-where x.connector_id = :connector_id and x.session_id = :session_id;
+where x.connector_id = :connector_id order by x.not_before limit 1;
 
 -- name: finish!
 delete from publications where connector_id = :connector_id and session_id = :session_id and requests = :requests;

@@ -9,18 +9,6 @@ set sealed_address = :sealed, issue_id = coalesce(:issue_id, t.issue_id), quiet_
     spoke_at = coalesce(excluded.spoke_at, t.spoke_at)
 returning id, connector_id;
 
--- name: find^
--- The agent that it talks to is the one whose pull request it is, or else the delegate.
-select t.id, t.issue_id, s.id as session_id, coalesce(s.agent_id, i.delegate_id) as agent_id, s.task_id,
-       q.signal, q.options, p.state as pull_state
-from threads t
-join issues i on i.id = t.issue_id
-left join pull_requests p on p.thread_id = t.id
-left join sessions s on s.issue_id = i.id and (s.id = p.session_id and p.state = 'open'
-                                               or p.state is distinct from 'open' and s.agent_id = i.delegate_id)
-left join activities q on q.session_id = s.id and q.seq = s.question_seq
-where t.connector_id = :connector_id and t.key = :key;
-
 -- name: first_of_issue^
 select t.id, t.connector_id from threads t
 where t.issue_id = :issue_id and not exists (select from pull_requests where thread_id = t.id) limit 1;

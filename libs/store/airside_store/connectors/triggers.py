@@ -74,3 +74,11 @@ async def retry(tx: Transaction, connector_id: str, seq: int) -> str:
         raise Conflict("not_retriable", "Only a trigger that was ignored in the last 14 days can be judged again.")
     tx.after_commit(WAKE, connector_id.encode())
     return str(await sql.show(tx, seq=seq))
+
+
+async def pending(db: Database, connector_id: str, most: int) -> list[Row]:
+    return list(await sql.pending(db, connector_id=connector_id, most=most))
+
+
+async def forget_texts(db: Database, connector_id: str) -> None:
+    await sql.forget_texts(db, connector_id=connector_id)

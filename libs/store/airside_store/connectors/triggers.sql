@@ -19,18 +19,6 @@ where connector_id = :connector_id and outcome = 'pending' and (
 ) is null
 order by seq limit :most;
 
--- name: claim$
-select true from triggers where seq = :seq and outcome = 'pending' for no key update;
-
--- name: record!
-update triggers set outcome = :outcome, reason = :reason, issue_id = :issue_id where seq = :seq;
-
--- name: revive!
--- Follow-ups that arrived before the request that they follow.
-update triggers set outcome = 'pending'
-where connector_id = :connector_id and thread = :thread and outcome = 'unaddressed' and happened_at >= :at
-  and sealed is not null;
-
 -- name: page
 select resource, seq as cursor from trigger_resources
 where connector_id = :connector_id and outcome = coalesce(:outcome, outcome)

@@ -23,7 +23,7 @@ def sender_of(user: Json | None) -> Sender:
 
 
 def _pull(found: Json) -> Pull:
-    state = "merged" if found["merged_at"] else found["state"]
+    state: Any = "merged" if found["merged_at"] else found["state"]
     return Pull(found["number"], found["html_url"], state, found["head"]["sha"], found["closed_at"])
 
 
@@ -97,7 +97,8 @@ class Hub(Forge[F]):
     async def poll_since(self, since: str) -> Answer:
         # By age, since an update during the pass would move an item, and hide its neighbour between two pages.
         query: dict[str, Any] = {"since": since, "sort": "created", "direction": "asc"}
-        first, issues = None, {}
+        first = None
+        issues: dict[int, Json] = {}
         async for answer in self.pages("/issues", state="all", **query):
             first = first or answer
             issues |= {

@@ -1,5 +1,7 @@
 """Gitea and Forgejo."""
 
+import itertools
+from collections.abc import AsyncIterator
 from typing import Any
 
 from pydantic import Field, SecretStr
@@ -25,6 +27,15 @@ class Gitea(Hub[GiteaSettings]):
         headers = {"Authorization": f"token {self.settings.token.get_secret_value()}"}
         return await self.link.request(method, url, headers=headers, **options)
 
+    async def pages(self, path: str, **query: Any) -> AsyncIterator[Answer]:
+        """Most of Gitea's lists give their total, and no link to the next page."""
+        seen = 0
+        for page in itertools.count(1):
+            yield (answer := await self.api("GET", path, params=self.page_size | query | {"page": page}))
+            seen += (count := len(answer.json() or []))
+            if not count or seen >= int(answer.headers.get("x-total-count", 0)):
+                return
+
     async def test(self) -> str:
         repo = (await self.api("GET", "")).json()
         if not repo["permissions"]["push"]:
@@ -38,7 +49,7 @@ class Gitea(Hub[GiteaSettings]):
         return self.credential(url, "oauth2", self.settings.token.get_secret_value())
 
     async def labelling(self, number: int) -> Json | None:
-        """The timeline's pages come with no link to the next, so it is read whole."""
+        """A page of the timeline tells of no other, so it is read whole."""
         for event in reversed((await self.api("GET", f"/issues/{number}/timeline")).json() or []):
             is_addition = event["type"] == "label" and event["body"] == "1" and event["label"]
             if is_addition and event["label"]["name"].lower() == self.settings.label.lower():

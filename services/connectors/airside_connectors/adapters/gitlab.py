@@ -30,7 +30,7 @@ def _sender(user: Json | None) -> Sender:
 
 
 def _pull(found: Json) -> Pull:
-    state = found["state"] if found["state"] in ("merged", "closed") else "open"
+    state: Any = found["state"] if found["state"] in ("merged", "closed") else "open"
     return Pull(found["iid"], found["web_url"], state, found["sha"], found["closed_at"])
 
 
@@ -100,10 +100,8 @@ class GitLab(Forge[GitLabSettings]):
             place = note.get("position") or {}
             line = f"{place['new_path']}:{place.get('new_line') or place.get('old_line') or 1}\n\n" if place else ""
             said = (_sender(note["author"]), line + note["body"], note["created_at"])
-            link = {"url": f"{item['web_url']}#note_{note['id']}"}
-            found += self.trigger(
-                f"comment:{note['id']}", thread, *said, "review" if place else "message", **about | link
-            )
+            about["url"] = f"{item['web_url']}#note_{note['id']}"
+            found += self.trigger(f"comment:{note['id']}", thread, *said, "review" if place else "message", **about)
         return found
 
     async def may_ask(self, trigger: Trigger) -> bool:

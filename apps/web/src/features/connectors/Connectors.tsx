@@ -10,7 +10,7 @@ import { toast } from "~/ui/toasts";
 import { ASIDE, Collection, listOf, RowName } from "../settings/Collection";
 import { showDetails, showSecret } from "../settings/dialogs";
 import { form } from "./form";
-import { Triggers } from "./Triggers";
+import { showTriggers } from "./Triggers";
 
 type Connector = Resource["Connector"];
 
@@ -22,7 +22,7 @@ async function test(name: string) {
 
 function adminActions({ id: name, name: title, oauth, webhook_url }: Connector) {
   return [
-    { label: t("Trigger log"), icon: <History />, run: () => showDetails(title, <Triggers connector={name} />) },
+    { label: t("Trigger log"), icon: <History />, run: () => showTriggers(title, name) },
     { label: t("Test the connection"), icon: <PlugZap />, run: () => test(name) },
     oauth && {
       label: t("Grant access"),

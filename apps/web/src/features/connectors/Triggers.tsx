@@ -7,11 +7,12 @@ import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
 import { Button } from "~/ui/Button";
+import { Dialog, showDialog } from "~/ui/Dialog";
 import { Time } from "~/ui/formats";
 import { EmptyState } from "~/ui/Page";
 import { ASIDE, Log, RowName } from "../settings/Collection";
 
-function Outcome({ outcome, reason, issue }: Resource["LoggedTrigger"]) {
+function Outcome({ outcome, reason, issue, leave }: Resource["LoggedTrigger"] & { leave: () => void }) {
   const labels = {
     pending: t("Pending"),
     triaging: t("In triage"),
@@ -25,7 +26,11 @@ function Outcome({ outcome, reason, issue }: Resource["LoggedTrigger"]) {
     <div className="flex flex-col items-start gap-0.5 text-xs wrap-anywhere text-muted">
       <span className="flex items-center gap-2">
         <Badge tone={issue ? "good" : undefined}>{labels[outcome]}</Badge>
-        {issue && <Link href={`/issues/${issue}`}>{issue}</Link>}
+        {issue && (
+          <Link href={`/issues/${issue}`} onClick={leave}>
+            {issue}
+          </Link>
+        )}
       </span>
       {reason}
     </div>
@@ -33,7 +38,7 @@ function Outcome({ outcome, reason, issue }: Resource["LoggedTrigger"]) {
 }
 
 /** Why each trigger did or did not start work. The feed does not tell of triggers, so it polls. */
-export function Triggers({ connector: name }: { connector: string }) {
+function Triggers({ name, close }: { name: string; close: () => void }) {
   const retry = useMutation({
     mutationFn: (seq: number) => api.post("/connectors/{name}/triggers/{seq}/retry", { name, seq }),
     onSuccess: () => refresh("triggers"),
@@ -53,7 +58,7 @@ export function Triggers({ connector: name }: { connector: string }) {
           header: t("Request"),
           cell: ({ summary, kind, sender }) => <RowName name={summary || kind} detail={sender} />,
         },
-        { header: t("Status"), cell: (trigger) => <Outcome {...trigger} /> },
+        { header: t("Status"), cell: (trigger) => <Outcome {...trigger} leave={close} /> },
         { header: t("When"), className: ASIDE, cell: ({ created_at }) => <Time at={created_at} /> },
         {
           cell: ({ seq, outcome }) =>
@@ -63,3 +68,10 @@ export function Triggers({ connector: name }: { connector: string }) {
     />
   );
 }
+
+export const showTriggers = (title: string, connector: string) =>
+  showDialog((close) => (
+    <Dialog wide title={title} onClose={close}>
+      <Triggers name={connector} close={close} />
+    </Dialog>
+  ));
