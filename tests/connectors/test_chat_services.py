@@ -56,6 +56,17 @@ def test_what_was_said_while_offline_is_read_from_history_and_chatter_is_not_kep
     assert len(connected.log()) == 6
 
 
+@pytest.mark.parametrize("kind", ["slack", "feishu"])
+def test_a_retried_reply_does_not_overtake_a_request_that_is_only_in_history(connect, kind):
+    connected = connect(kind)
+    outside = connected.outside
+    with outside.offline():
+        thread = outside.say("The request").thread
+        outside.keeps_while_offline = True
+        outside.say("The reply", thread)
+    assert [connected.judged(text)["outcome"] for text in ("The request", "The reply")] == ["accepted", "followed_up"]
+
+
 @pytest.mark.parametrize("kind", ["telegram", "dingtalk", "wecom"])
 def test_a_chat_without_threads_stays_with_its_issue_until_new(connect, kind):
     connected = connect(kind)

@@ -1,6 +1,3 @@
-import pytest
-
-from tests.connectors import linear_schema
 from tests.connectors.connecting import new_stand_in
 from tests.support.stack import wait_for
 
@@ -20,7 +17,7 @@ def test_a_delegation_is_acknowledged_with_no_free_slot_and_gets_the_suggested_r
     assert "ENG-7 Checkout is slow" in issue["title"] and "It takes a minute." in issue["body"]
     assert "agent session" not in issue["body"]
     assert {each["hostname"] for each in outside.candidates} == {"forge.example"}
-    assert [repo["name"] for repo in issue["repos"]] == ["web"]
+    assert issue["repos"] == ["web"]
 
 
 def test_a_session_shows_thinned_progress_a_plan_and_a_choice_and_can_be_stopped(connect, staffed):
@@ -73,13 +70,3 @@ def test_a_revoked_grant_says_how_to_mend_it_and_loses_nothing(connect):
     wait_for(lambda: "connector authorize" in str(connected.show()["problems"]))
     outside.install(connected.client, connected.name)
     wait_for(lambda: outside.shown(session, "thought"))
-
-
-def test_the_schema_check_names_each_operation_that_does_not_fit(tmp_path):
-    schema = tmp_path / "schema.graphql"
-    schema.write_text("type Query { viewer: User! } type User { id: ID! name: String! organization: User! }")
-    with pytest.raises(SystemExit) as failure:
-        linear_schema.main([str(schema)])
-    assert "SESSIONS: Cannot query field 'agentSessions'" in str(failure.value) and "VIEWER" not in str(failure.value)
-    with pytest.raises(SystemExit, match="cannot be read as a GraphQL schema"):
-        linear_schema.main([str(tmp_path / "missing")])

@@ -88,7 +88,7 @@ class ChatStandIn(StandIn):
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         with contextlib.suppress(ConnectionError):
-            if await self.greet(socket):
+            if await self.greet(socket) and self.is_open:
                 self.socket = socket
                 for key, message in list(self.unacknowledged.items()):
                     await self.push(socket, key, message)

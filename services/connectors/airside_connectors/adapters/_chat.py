@@ -21,6 +21,7 @@ _NEW = re.compile(r"\s*/(?:new|新建)(?:\s+|$)", re.IGNORECASE)
 _FENCE = "```"
 _MOST_PARTS = 10
 _REMEMBERED_REPLIES = 50
+_HEAD_START_SECONDS = 10
 _SILENCE_SECONDS = 120
 """How long a dead connection can go unnoticed."""
 
@@ -105,9 +106,11 @@ class Chat(Adapter[S]):
         return list((await self.link.cursor()).get("posted", ()))
 
     @contextlib.asynccontextmanager
-    async def socket(self, url: str, **options: Any) -> AsyncIterator[aiohttp.ClientWebSocketResponse[Any]]:
+    async def socket(
+        self, url: str, heartbeat: float | None = 30, **query: str
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse[Any]]:
         async with asyncio.timeout(30):
-            socket = await self.link.http.ws_connect(url, **{"heartbeat": 30} | options)
+            socket = await self.link.http.ws_connect(url, heartbeat=heartbeat, params=query)
         async with socket:
             yield socket
 
@@ -125,32 +128,41 @@ class Chat(Adapter[S]):
 class ChatWithHistory(Chat[S]):
     """After each new connection, it reads what was said while there was none."""
 
-    _connection: object = None
-    _caught_up: object = None
+    _caught_up: asyncio.Event | None = None
+    """Of the connection, if there is one."""
+    _connected_at = 0.0
 
     async def missed(self, since: float) -> list[Trigger]:
         raise NotImplementedError
 
     @contextlib.asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
-        self._connection = object()
+        self._caught_up, self._connected_at = asyncio.Event(), time.monotonic()
         try:
             await self.link.connected()
             await self.link.poll_soon()
             yield
         finally:
-            self._connection = None
+            self._caught_up = None
+
+    async def take_pushed(self, triggers: list[Trigger]) -> None:
+        """A reply gives history a head start, or it could start the issue in place of the request that it follows."""
+        if self._caught_up and any(trigger.id != trigger.thread for trigger in triggers):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._connected_at + _HEAD_START_SECONDS - time.monotonic()):
+                    await self._caught_up.wait()
+        await self.link.take(triggers)
 
     async def poll(self) -> None:
-        if not (connection := self._connection):
+        if not (caught_up := self._caught_up):
             return
         started, triggers = time.time(), []
-        if self._caught_up is not connection:
+        if not caught_up.is_set():
             created = self.link.created_at.timestamp()
             since = max((await self.link.cursor()).get("heard", 0) - _SILENCE_SECONDS, created)
             triggers = [trigger for trigger in await self.missed(since) if (trigger.at or 0) >= since]
         await self.link.take(sorted(triggers, key=lambda trigger: trigger.at or 0), {"heard": started})
-        self._caught_up = connection
+        caught_up.set()
 
 
 async def patiently(request: Callable[[], Awaitable[Any]]) -> Any:

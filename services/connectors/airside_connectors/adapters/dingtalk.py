@@ -53,7 +53,7 @@ class DingTalk(Chat[DingTalkSettings]):
             "subscriptions": [{"type": "CALLBACK", "topic": _MESSAGES}],
         }
         gateway = await self._call("gateway/connections/open", body)
-        async with self.socket(gateway["endpoint"], params={"ticket": gateway["ticket"]}) as socket:
+        async with self.socket(gateway["endpoint"], ticket=gateway["ticket"]) as socket:
             await self.link.connected()
             async for data in frames(socket):
                 frame = orjson.loads(data)

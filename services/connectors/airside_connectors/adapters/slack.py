@@ -42,7 +42,8 @@ class Slack(ChatWithHistory[SlackSettings]):
 
     async def _all(self, method: str, field: str, **form: str) -> list[Any]:
         """Nothing, if the channel or the thread is gone."""
-        found, form["limit"] = [], "200"
+        found: list[Any] = []
+        form["limit"] = "200"
         while True:
             try:
                 page = await patiently(lambda: self._call(method, **form))
@@ -67,7 +68,7 @@ class Slack(ChatWithHistory[SlackSettings]):
                     return
                 event = envelope["payload"]["event"] if envelope["type"] == "events_api" else {}
                 if event.get("type") in ("message", "app_mention"):
-                    await self.link.take(self._triggers(event["channel"], [event]))
+                    await self.take_pushed(self._triggers(event["channel"], [event]))
                 if "envelope_id" in envelope:
                     await socket.send_json({"envelope_id": envelope["envelope_id"]})
 

@@ -48,7 +48,7 @@ def _element(element: dict[str, Any]) -> str:
 class Feishu(ChatWithHistory[FeishuSettings]):
     title = "Feishu / Lark"
     settings_type = FeishuSettings
-    part_size = 20_000
+    part_size = 10_000
     _me = ""
 
     async def _request(self, method: str, path: str, **options: Any) -> Any:
@@ -71,7 +71,8 @@ class Feishu(ChatWithHistory[FeishuSettings]):
 
     async def _all(self, path: str, **query: str) -> list[Any]:
         """Nothing, if the chat or the message is gone."""
-        found, query["page_size"] = [], "50"
+        found: list[Any] = []
+        query["page_size"] = "50"
         while True:
             try:
                 page = (await patiently(lambda: self._call("GET", path, params=query)))["data"]
@@ -125,7 +126,7 @@ class Feishu(ChatWithHistory[FeishuSettings]):
             del partial[headers["message_id"]]
             event = orjson.loads(b"".join(pieces[number] for number in sorted(pieces)))
             if event.get("header", {}).get("event_type") == "im.message.receive_v1":
-                await self.link.take(self._pushed(**event["event"]))
+                await self.take_pushed(self._pushed(**event["event"]))
             frame.payload = b'{"code":200}'
             await socket.send_bytes(frame.SerializeToString())
 
