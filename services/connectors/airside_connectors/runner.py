@@ -11,6 +11,7 @@ import structlog
 from airside_connectors import intake, publishing, replying
 from airside_connectors.interface import Refused, Unavailable
 from airside_connectors.link import StoredLink, explain
+from airside_protocol.problems import Problem
 from airside_store.connectors import triggers
 from airside_store.database import UNAVAILABLE
 
@@ -20,7 +21,7 @@ _STEADY_SECONDS = 60
 
 
 def describe(error: Exception) -> str:
-    if isinstance(error, Unavailable | Refused):
+    if isinstance(error, Unavailable | Refused | Problem):
         return str(error)
     if isinstance(error, (aiohttp.ClientError, *UNAVAILABLE)):
         return explain(error)
