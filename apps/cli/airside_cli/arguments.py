@@ -36,15 +36,15 @@ def pairs(values: list[str] | None, option: str) -> dict[str, str]:
     return dict(value.split("=", 1) for value in values or [])
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = limits.BODY_BYTES) -> str:
     """A UTF-8 file, or standard input for `-`."""
     try:
         with io.TextIOWrapper(sys.stdin.buffer if str(path) == "-" else path.open("rb"), "utf-8-sig") as file:
-            text = file.read(limits.BODY_BYTES + 1)
+            text = file.read(most + 1)
     except UnicodeDecodeError:
         raise Problem("not_utf8", f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    if len(text) > limits.BODY_BYTES:
-        raise TooLarge("too_large", f"{path} is too long: the limit is 1 MiB.")
+    if len(text) > most:
+        raise TooLarge("too_large", f"{path} is too long: the limit is {most // limits.MIB} MiB.")
     return text
 
 

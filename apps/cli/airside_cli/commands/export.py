@@ -1,0 +1,18 @@
+"""Print the workspace's agents, skills, squads, autopilots, labels and budgets as YAML."""
+
+from airside_cli import output, signin
+from airside_cli.output import Json
+
+
+def command(*, json: Json = False) -> None:
+    """Print the workspace's agents, skills, squads, autopilots, labels and budgets as YAML, with no secrets.
+
+    `airside issue export` gives the issues and comments.
+    """
+    from airside_cli.config import changes, document
+
+    exported = changes.export(signin.connect())
+    if json:
+        output.as_json(exported)
+    else:
+        print(document.write(exported), end="")  # YAML escapes control characters itself

@@ -1,0 +1,1 @@
+"""A workspace's settings as one YAML file, to keep in git."""

@@ -1,0 +1,88 @@
+"""Reading and writing the YAML."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from airside_cli.arguments import read_text
+from airside_cli.config.sections import SECRET_FIELDS, SECTIONS, Entry, Section
+from airside_protocol import limits
+from airside_protocol.problems import Problem
+
+Document = dict[str, list[Entry]]
+
+_MOST_BYTES = 64 * limits.MIB
+_CHOICES = ("runtime", "approval", "mode", "priority", "per")
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.Node:
+        """Several lines stay lines, so that a change to one is one line of a diff."""
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would keep the last of two equal keys, and silently drop the first."""
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if len(set(keys)) < len(keys):
+            raise yaml.MarkedYAMLError(problem="a key stands twice in the entry", problem_mark=node.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def write(document: Document) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def _folded(mapping: Any, where: str) -> dict[str, Any]:
+    if not isinstance(mapping, dict):
+        raise Problem("invalid_file", f"{where} must be made of `key: value` lines.")
+    folded = {"_".join(str(key).lower().replace("-", " ").split()): value for key, value in mapping.items()}
+    if len(folded) < len(mapping):
+        raise Problem("invalid_file", f"{where} has a key twice, in different spellings.")
+    return folded
+
+
+def read(path: Path) -> Document:
+    """The whole file is checked before anything is changed."""
+    try:
+        loaded = yaml.load(read_text(path, _MOST_BYTES), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise Problem("invalid_file", f"{path} is not valid YAML: {error.problem}, at line {line}.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise Problem("invalid_file", f"{path} is not valid YAML: {' '.join(str(error).split())}.") from None
+    given, known = _folded(loaded, str(path)), {section.name: section for section in SECTIONS}
+    if unknown := given.keys() - known.keys():
+        raise Problem("invalid_file", f"{path} has a section '{min(unknown)}'; the sections are {', '.join(known)}.")
+    return {name: _entries(known[name], entries or []) for name, entries in given.items()}
+
+
+def _entries(section: Section, entries: Any) -> list[Entry]:
+    if not isinstance(entries, list):
+        raise Problem("invalid_file", f"The section {section.name} must be a list, each entry starting with `- name:`.")
+    shape: TypeAdapter[Entry] = TypeAdapter(section.shape)
+    checked: dict[str, Entry] = {}
+    for number, entry in enumerate(filter(None, entries), 1):
+        where = f"Entry {number} of {section.name}"
+        fields = _folded(entry, where)
+        if secret := fields.keys() & set(SECRET_FIELDS):
+            raise Problem("invalid_file", f"{where} has {min(secret)}, which can be secret; use `airside agent edit`.")
+        fields |= {name: fields[name].lower() for name in _CHOICES if isinstance(fields.get(name), str)}
+        try:
+            fields = shape.validate_python(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            hint = " Put it in quotes." if first["type"] == "string_type" else ""
+            raise Problem("invalid_file", f"{where}, {first['loc'][0]}: {first['msg']}.{hint}") from None
+        if checked.setdefault(fields["name"].lower(), fields) is not fields:
+            raise Problem("invalid_file", f"Two entries of {section.name} are called '{fields['name']}'.")
+    return list(checked.values())
