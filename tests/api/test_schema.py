@@ -20,6 +20,9 @@ LEFT_OUT = ("/events", "/test", "/push-subscriptions", "/hosted-agents")
 WRITES_LEFT_OUT = ("/connectors", "/webhooks", "/notifications")
 
 
+schemathesis.serializer.alias("application/zip", "application/octet-stream")
+
+
 def furnish(board):
     """One of each thing, so that requests get past the look-up. Gives the path parameter for each collection."""
     client, agent = board.client, board.agent(name="thing")
