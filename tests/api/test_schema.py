@@ -83,5 +83,5 @@ def test_no_request_gets_a_server_error_or_an_undescribed_reply(new_stack, start
                 try_out(operation, mode)
             except BaseExceptionGroup as group:
                 failures[operation.label] = [str(failure)[:400] for failure in group.exceptions]
-    assert failures == {}
+    assert not failures, "\n".join(f"{label}: {found}" for label, found in failures.items())
     assert stack.client.get("/me")["workspaces"], "the token was lost on the way, so later routes were not reached"

@@ -45,7 +45,7 @@ async def report(
 def as_csv(report: str) -> str:
     usage = orjson.loads(report)
     rows = ([row["name"] or "", _dollars(row), *(_figure(row[name]) for name in _COUNTS)] for row in usage["rows"])
-    return "\ufeff" + exports._csv([[usage["by"], "cost_usd", *_COUNTS], *rows])
+    return "\ufeff" + exports.csv_lines([[usage["by"], "cost_usd", *_COUNTS], *rows])
 
 
 def _figure(value: float | None) -> str:

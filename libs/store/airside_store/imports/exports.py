@@ -49,7 +49,7 @@ def _listed(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""')) if re.search('[,;，；"]', name) else name
 
 
-def _csv(rows: Iterable[Iterable[str]]) -> str:
+def csv_lines(rows: Iterable[Iterable[str]]) -> str:
     text = io.StringIO()
     guarded = ([f"'{cell}" if FORMULA.match(cell) else cell for cell in row] for row in rows)
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(guarded)
@@ -59,10 +59,10 @@ def _csv(rows: Iterable[Iterable[str]]) -> str:
 async def export(caller: Caller, kind: Kind, format: Format, wanted: dict[str, Any]) -> AsyncIterator[str]:
     """Oldest first. `wanted` is a filter of issues that `listing.resolve` gave."""
     if format == "csv":
-        yield "\ufeff" + _csv([_COLUMNS[kind]])  # without the mark, Excel does not read it as UTF-8
+        yield "\ufeff" + csv_lines([_COLUMNS[kind]])  # without the mark, Excel does not read it as UTF-8
     async for rows in _pages(caller, kind, wanted):
         resources = (orjson.loads(row["resource"]) for row in rows)
         if format == "csv":
-            yield _csv([_text(resource[field]) for field in _COLUMNS[kind].values()] for resource in resources)
+            yield csv_lines([_text(resource[field]) for field in _COLUMNS[kind].values()] for resource in resources)
         else:
             yield b"".join(orjson.dumps(resource) + b"\n" for resource in resources).decode()
