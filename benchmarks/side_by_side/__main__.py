@@ -25,7 +25,9 @@ from benchmarks.side_by_side.load import Watcher, requests
 from benchmarks.side_by_side.products import Airside, Multica, install_claude
 from tests.support.stack import create_repo, plain_path
 
-STAMP = re.compile(r"Line \d+ at (\d+\.\d+)")
+LINE = "say Line at {now}"
+WORK = "\n".join([LINE, "sleep 0.13"] * 5 + ["write done.txt yes", LINE, "say Done."])
+STAMP = re.compile(r"Line at (\d+\.\d+)")
 WORDS = [
     f"{start}{end}" for start in ("lan", "mor", "tek", "vis", "pol", "dra") for end in ("ter", "ion", "ket", "ums")
 ]
@@ -97,10 +99,7 @@ async def batch(product, script, count):
 
 
 async def tasks(products, figures, rounds):
-    agents = {
-        p: (p.agent("flood 5 0 0.13\nwrite done.txt yes\nflood 1\nsay Done."), p.agent("flood 1\nwait never"))
-        for p in products
-    }
+    agents = {p: (p.agent(WORK), p.agent(f"{LINE}\nwait never")) for p in products}
     for number in range(rounds + 1):
         for product in products:
             kept = figures if number else Figures()  # the first round warms caches

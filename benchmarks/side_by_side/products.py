@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import uuid
@@ -84,6 +85,7 @@ class Multica(Product):
     def daemon(self, home, path, repo):
         home.mkdir()
         env = {"HOME": str(home), "PATH": path, "MULTICA_SERVER_URL": self.url}
+        env["IS_SANDBOX"] = os.environ.get("IS_SANDBOX", "")  # or it will not start `claude` as root
 
         def run(*words):
             subprocess.run([self.cli, *words], env=env, cwd=home, check=True, capture_output=True, timeout=60)

@@ -20,6 +20,7 @@ class SimulatedDaemon:
         self.url, self.id, self.token, self.name = url, machine["id"], machine["token"], machine["name"]
         self.slots, self.labels, self.kind = slots, list(labels), kind
         self.orders, self.held, self.secret = asyncio.Queue(), {}, None
+        self.errors = asyncio.Queue()
 
     async def connect(self):
         self.nats = await nats.connect(
@@ -28,6 +29,7 @@ class SimulatedDaemon:
             inbox_prefix=subjects.inbox(self.id),
             ws_connection_headers={"Authorization": [f"Bearer {self.token}"]},
             connect_timeout=60,
+            error_cb=self.errors.put,
         )
         facts = {"version": "0", "hostname": "simulated", "platform": "none", "sandboxed": True, "home_id": self.id}
         self.welcome = await self.ask("hello", token=self.token, slots=self.slots, labels=self.labels, **facts)

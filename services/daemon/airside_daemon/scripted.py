@@ -160,7 +160,7 @@ class Agent:
             raise TurnEnded({"result": f"The script has an unknown step: {name}"})
         self.listen(0)
         self.until(lambda: True)
-        values = self.saved["values"]
+        values = self.saved["values"] | {"now": f"{time.time():.6f}"}
         try:
             step(re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), rest.strip()))
         except (OSError, ValueError, LookupError) as error:

@@ -1,6 +1,6 @@
 """Make the workspace match a YAML file from `airside export`."""
 
-import sys
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,7 +39,12 @@ def command(
     if not json:
         output.say("\n".join(line for change in preview for line in _lines(change)) or "Nothing to change.")
     if planned and not dry_run:
-        if sys.stdin.isatty() and not (yes or json) and input("Apply? [y/N] ").strip().lower() not in ("y", "yes"):
+        if (
+            os.isatty(0)
+            and str(file) != "-"
+            and not (yes or json)
+            and input("Apply? [y/N] ").strip().lower() not in ("y", "yes")
+        ):
             return 1
         changes.apply(client, planned)
     if json:

@@ -24,6 +24,10 @@ router = make_router("oauth", prefix="")
 
 _OAUTH = f"{API}/oauth"
 _FORM = {"requestBody": {"content": {"application/x-www-form-urlencoded": {"schema": {"type": "object"}}}}}
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"description": "An error as RFC 6749 has it", "content": {"application/json": {"schema": {}}}}
+    for status in (400, 401)
+}
 
 
 class Asked(BaseModel):
@@ -81,12 +85,12 @@ async def _answer(request: Request, act: Callable[[Database, Mapping[str, str]],
         return JSONResponse({"error": problem.code, "error_description": problem.detail}, problem.status, headers)
 
 
-@router.post(f"{_OAUTH}/token", response_model=AppTokens, openapi_extra=_FORM)
+@router.post(f"{_OAUTH}/token", response_model=AppTokens, openapi_extra=_FORM, responses=_REFUSALS)
 async def issue_app_tokens(request: Request) -> Response:
     return await _answer(request, grants.exchange)
 
 
-@router.post(f"{_OAUTH}/revoke", openapi_extra=_FORM)
+@router.post(f"{_OAUTH}/revoke", openapi_extra=_FORM, responses=_REFUSALS)
 async def revoke_app_token(request: Request) -> Response:
     return await _answer(request, grants.revoke)
 

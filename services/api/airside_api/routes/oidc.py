@@ -147,7 +147,7 @@ async def _finish(request: Request, code: str, state: str) -> Response:
     return response
 
 
-@router.get("/oidc/callback", status_code=303)
+@router.get("/oidc/callback", status_code=303, response_class=Response)
 async def finish_oidc(request: Request, code: str = "", state: str = "") -> Response:
     """The provider sends the browser here. A failure goes on to `/sign-in?error=CODE`."""
     try:
