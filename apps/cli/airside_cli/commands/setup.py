@@ -33,17 +33,10 @@ def command(*, name: str | None = None, reset: str | None = None, json: Json = F
 
 
 async def _issue(name: str, reset: str | None) -> str:
-    from airside_chassis import settings
+    from airside_chassis import direct
     from airside_store.accounts import tokens, users, workspaces
-    from airside_store.database import Database, open_pool
-    from airside_store.vault import Vault
 
-    async def unheard(subject: str, payload: bytes) -> None:
-        """The services find new events by their timers."""
-
-    chosen = settings.read(settings.StoreSettings)
-    async with await open_pool(chosen.database_url.get_secret_value(), 1) as pool:
-        db = Database(pool, unheard, Vault(chosen.secret_key.get_secret_value()), chosen.clocks)
+    async with direct.database() as db:
         if not reset:
             user_id = await workspaces.first_owner(db, name)
         elif user := await users.by_email(db, reset):

@@ -5,6 +5,7 @@ import { refresh } from "~/api/queries";
 import type { Issue, Resource } from "~/api/resources";
 import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
+import { useSquadChoices } from "~/features/automation/squadChoices";
 import { useIssueChoices } from "~/features/search/results";
 import { Avatar } from "~/ui/Avatar";
 import { Dot } from "~/ui/Badge";
@@ -58,6 +59,7 @@ function useValueChoices(subject: Subject, facet: "status" | "priority" | "proje
 function useAssignChoices(subject: Subject): Choice[] {
   const fields = subject.useFields();
   const rows = useAssignables();
+  const squads = useSquadChoices((delegate) => subject.edit(() => ({ delegate })));
   const choiceOf = ({ actor, refusal, online }: Resource["Assignable"]): Choice => {
     const member = actor.type === "member";
     const role = member ? "assignee" : "delegate";
@@ -79,6 +81,7 @@ function useAssignChoices(subject: Subject): Choice[] {
   return [
     ...rows.filter((row) => row.actor.type === "member").map(choiceOf),
     ...rows.filter((row) => row.actor.type !== "member").map(choiceOf),
+    ...squads,
     ...clear("delegate", t("Remove the delegate"), <X />),
     ...clear("assignee", t("Unassign"), <UserRoundX />),
   ];
@@ -188,7 +191,7 @@ export function choosersFor(subject: Subject) {
     }),
     assign: chooser(t("Assign or delegate"), useAssignChoices),
     delegate: chooser(t("Delegate to an agent"), function useAgentChoices() {
-      return useAssignChoices(subject).filter((choice) => choice.group === t("Agents"));
+      return useAssignChoices(subject).filter((choice) => choice.group === t("Agents") || choice.group === t("Squads"));
     }),
     labels: chooser(t("Change labels"), useLabelChoices),
     project: chooser(t("Move to project"), function useProjectChoices() {
