@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from airside_protocol.resources.agents import Agent, AgentCreate, AgentPatch
     from airside_protocol.resources.comments import Comment
     from airside_protocol.resources.events import Event
-    from airside_protocol.resources.issues import Assignment, Issue
+    from airside_protocol.resources.issues import Assignment, Issue, IssueCreate, IssuePatch  # noqa: F401
     from airside_protocol.resources.machines import Machine, MachineCreate, MachinePatch
     from airside_protocol.resources.repos import Repo, RepoCreate, RepoPatch
     from airside_protocol.resources.sessions import Activity, Session

@@ -52,7 +52,8 @@ def apply(client: Client, changes: list[Change]) -> None:
     steps = []
     for change in changes:
         entry = {field: value for field, value in change.entry.items() if field != "fallback"}
-        steps.append((change.section, entry, change.before and [f for f in change.fields if f in entry]))
+        changed = None if change.before is None else [field for field in change.fields if field in entry]
+        steps.append((change.section, entry, changed))
     steps += [(change.section, change.entry, ["fallback"]) for change in changes if "fallback" in change.fields]
     for section, entry, changed in steps:
         try:

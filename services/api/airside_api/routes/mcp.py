@@ -49,7 +49,7 @@ class _HandOver(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with self._board.http:
-            await self._module.server.session_manager.handle_request(scope | {"board": self._board}, receive, send)
+            await self._module.server.session_manager.handle_request({**scope, "board": self._board}, receive, send)
 
 
 @router.post(BOARD_TOOLS_PATH)

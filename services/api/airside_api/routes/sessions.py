@@ -30,7 +30,7 @@ async def list_activities(
 ) -> Response:
     """`seq` counts from 1 with no gaps. With `before`, the newest page below it."""
     session = await records.find(caller, id)
-    return reply(await activities.page(caller, session["id"], window, after, before, task and str(task)))
+    return reply(await activities.page(caller, session["id"], window, after, before, str(task) if task else None))
 
 
 @router.post("/sessions/{id}/activities", status_code=201, response_model=Session)
