@@ -47,9 +47,8 @@ def operations(schema):
     writes = [operation for operation in found if operation.method.upper() != "GET"]
     skipped = [operation for operation in writes if any(part in operation.path for part in WRITES_LEFT_OUT)]
     wanted = [operation for operation in found if operation not in skipped and not operation.path.endswith(LEFT_OUT)]
-    return sorted(
-        wanted, key=lambda operation: ["GET", "POST", "PUT", "PATCH", "DELETE"].index(operation.method.upper())
-    )
+    methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+    return sorted(wanted, key=lambda each: (each.path.endswith("/sign-out"), methods.index(each.method.upper())))
 
 
 @pytest.mark.timeout(200 * EXAMPLES)
@@ -78,10 +77,10 @@ def test_no_request_gets_a_server_error_or_an_undescribed_reply(new_stack, start
         send()
 
     for operation in operations(schema):
+        assert stack.client.get("/me")["workspaces"], "without its token, the test would reach no more routes"
         for mode in [GenerationMode.POSITIVE, *[GenerationMode.NEGATIVE] * bool(operation.body)]:
             try:
                 try_out(operation, mode)
             except BaseExceptionGroup as group:
                 failures[operation.label] = [str(failure)[:400] for failure in group.exceptions]
     assert not failures, "\n".join(f"{label}: {found}" for label, found in failures.items())
-    assert stack.client.get("/me")["workspaces"], "the token was lost on the way, so later routes were not reached"

@@ -114,7 +114,8 @@ def test_a_token_is_made_by_keyboard_shown_once_and_revoked(visit, client):
 
     choose(page, "Reports", "Revoke")
     button(page, "Revoke").click()
-    expect(page.get_by_role("row", name="Reports")).to_have_count(0)
+    # The closing dialog hides every row for a moment.
+    expect(page.get_by_role("row", name="Reports", include_hidden=True)).to_have_count(0)
     assert refusal(reader.get, "/me") == "invalid_token"
 
 
