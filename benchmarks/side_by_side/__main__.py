@@ -89,13 +89,15 @@ async def one_stop(product, agent, figures):
 
 
 async def batch(product, script, count):
-    """The seconds that it takes to finish this many tasks."""
+    """The seconds that it takes to finish this many tasks, and their issues."""
     agent, issues = product.agent(script), [product.issue(uuid.uuid4().hex) for _ in range(count)]
-    watcher, started = await Watcher.open(product), time.time()
+    started = time.time()
     await asyncio.gather(*(asyncio.to_thread(product.assign, issue, agent) for issue in issues))
-    finished = [(await watcher.until(product.completed))[0] for _ in issues]
-    watcher.close()
-    return finished[-1] - started
+    for issue in issues:
+        while (status := product.task(issue)["status"]) != "completed":
+            assert status != "failed", product.task(issue)
+            await asyncio.sleep(0.05)
+    return time.time() - started, issues
 
 
 async def tasks(products, figures, rounds):
@@ -109,10 +111,9 @@ async def tasks(products, figures, rounds):
         figures.show(measure, "ms")
         figures.show(measure, "ms", tail=0.99)
     for product in products * 2:
-        figures.add("Tasks finished, 20 slots", product, 60 / await batch(product, "say Done.", 60))
-        figures.add(
-            "Activities stored, from 10 tasks", product, 10 * 1000 / await batch(product, "plan [ ] a\n" * 500, 10)
-        )
+        figures.add("Tasks finished, 20 slots", product, 40 / (await batch(product, "say Done.", 40))[0])
+        seconds, issues = await batch(product, "plan [ ] a\n" * 500, 10)
+        figures.add("Activities stored, from 10 tasks", product, sum(map(product.stored, issues)) / seconds)
     figures.show("Tasks finished, 20 slots", "/s", more_is_better=True)
     figures.show("Activities stored, from 10 tasks", "/s", more_is_better=True)
 

@@ -35,7 +35,7 @@ class Product:
 
 class Airside(Product):
     name, prefix = "Airside", "/api/v1/workspaces/main"
-    line, result, completed = "activity.created", "comment.created", "task.completed"
+    line, result = "activity.created", "comment.created"
     board, search, comment = "/issues?status=todo&limit=50", "/search?limit=20&q=", "body"
 
     def __init__(self, stack, repo):
@@ -62,13 +62,19 @@ class Airside(Product):
     def rename(self, issue, title):
         self.call("PATCH", f"/issues/{issue}", {"title": title})
 
+    def task(self, issue):
+        return self.call("GET", f"/tasks?issue={issue}")["items"][0]
+
     def stop_path(self, issue):
-        return f"/tasks/{self.call('GET', f'/tasks?issue={issue}')['items'][0]['id']}/stop"
+        return f"/tasks/{self.task(issue)['id']}/stop"
+
+    def stored(self, issue):
+        return self.call("GET", f"/sessions/{self.task(issue)['session_id']}")["last_seq"]
 
 
 class Multica(Product):
     name, prefix = "Multica", "/api"
-    line, result, completed = "task:message", "comment:created", "task:completed"
+    line, result = "task:message", "comment:created"
     board, search, comment = "/issues?status=todo&limit=50", "/issues/search?limit=20&q=", "content"
 
     def __init__(self, url, token, cli, server_pid):
@@ -123,5 +129,11 @@ class Multica(Product):
     def rename(self, issue, title):
         self.call("PUT", f"/issues/{issue}", {"title": title})
 
+    def task(self, issue):
+        return self.call("GET", f"/issues/{issue}/task-runs")[0]
+
     def stop_path(self, issue):
-        return f"/issues/{issue}/tasks/{self.call('GET', f'/issues/{issue}/task-runs')[0]['id']}/cancel"
+        return f"/issues/{issue}/tasks/{self.task(issue)['id']}/cancel"
+
+    def stored(self, issue):
+        return len(self.call("GET", f"/tasks/{self.task(issue)['id']}/messages"))
