@@ -30,7 +30,7 @@ with tasks_in_trouble as (
            (select id from sessions where issue_id = i.id and agent_id = i.delegate_id), null, null
     from issues i
     where assignee_id = :actor_id and category = 'in_review'
-      and (select 1 from tasks where issue_id = i.id and live limit 1) is null
+      and (select 1 from tasks where issue_id = i.id and finished_at is null limit 1) is null
     union all
     select 'loop', updated_at, id, null, null, null from issues
     where workspace_id = :workspace_id and automatic_wakes > 0 and automatic_wakes > :most_wakes

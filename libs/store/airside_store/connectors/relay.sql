@@ -7,7 +7,9 @@ cross join lateral (
     select x.id, x.connector_id, (c.traits ->> 'streams')::boolean as streams
     from threads x join connectors c on c.id = x.connector_id
     where x.issue_id = e.issue_id order by x.spoke_at desc nulls last limit 1) t
-join sessions s on s.id = coalesce((select session_id from tasks where id = e.subject_id), e.subject_id)
+cross join lateral (
+    select * from sessions where id = coalesce((select session_id from tasks where id = e.subject_id), e.subject_id)
+    offset 0) s
 where e.position = any (:positions::bigint[])
   and (s.agent_id = (select delegate_id from issues where id = e.issue_id)
        or exists (select from pull_requests where session_id = s.id and state = 'open'))

@@ -16,13 +16,14 @@ update issues set awaits_sub_issues = :waits where id = :id;
 -- name: may_have_changes$
 -- A branch is unmerged, or a task in a repository has yet to say what it changed.
 select exists (select from sessions s join branches b on b.session_id = s.id where s.issue_id = :id and b.unmerged)
-    or exists (select from tasks t join issue_repos using (issue_id) where t.issue_id = :id and t.live and t.attempt > 0);
+    or exists (select from tasks t join issue_repos using (issue_id)
+               where t.issue_id = :id and t.finished_at is null and t.attempt > 0);
 
 -- name: close_when_clean!
 update tasks set closes_as = :status where id = :task_id and issue_id = :id;
 
 -- name: hold_status!
-update tasks set moves_status = false where issue_id = :id and live and started_at is not null;
+update tasks set moves_status = false where issue_id = :id and finished_at is null and started_at is not null;
 
 -- name: waiting_on$
 select array(select i.id from blockers b join issues i on i.id = b.issue_id

@@ -108,6 +108,8 @@ create index tasks_by_issue on tasks (issue_id, created_at);
 -- Partial, so that only a query with a condition on `created_at` can use it. A plan made while the table was empty
 -- might otherwise take it for the queue's queries, and read every task of the workspace each time.
 create index tasks_by_age on tasks (workspace_id, created_at, id) where created_at is not null;
+-- For the same reason, a query that finds a task by its id or issue does not repeat the condition of a partial index.
+-- It says `finished_at is null` for `live`.
 create index tasks_live on tasks (workspace_id, created_at, id) where live;
 create index tasks_waiting on tasks (workspace_id, agent_id, home_id, cleared_by, rank)
     where status = 'queued' and machine_id is null and hold is null and not_before is null;

@@ -47,7 +47,7 @@ create function queue_heads(workspace uuid) returns setof tasks language sql sta
         select next.* from heads h, lateral (
             select * from waiting_tasks w
             where w.workspace_id = workspace
-              and (w.workspace_id, w.agent_id, w.home_id, w.cleared_by) > (workspace, h.agent_id, h.home_id, h.cleared_by)
+              and (w.agent_id, w.home_id, w.cleared_by) > (h.agent_id, h.home_id, h.cleared_by)
             order by w.workspace_id, w.agent_id, w.home_id, w.cleared_by, w.rank limit 1) next
     )
     select * from heads
@@ -87,7 +87,7 @@ begin
             update tasks
             set machine_id = place.machine_id, offered_until = clock_timestamp() + make_interval(secs => seconds),
                 stranded_at = null
-            where id = head.id and status = 'queued' and machine_id is null and hold is null and not_before is null
+            where id = head.id and status = 'queued' and num_nonnulls(machine_id, hold, not_before) = 0
               and attempt = head.attempt and home_id = head.home_id;
             if found then
                 return next (head.id, head.attempt + 1, place.machine_id, place.lease_id)::offer;

@@ -7,7 +7,7 @@ select s.question_seq, (select key from activities where session_id = s.id and s
         where a.id = s.agent_id) as steerable,
        (select 1 from prompts where session_id = s.id and state = 'pending' limit 1) is not null as has_pending
 from sessions s
-left join tasks t on t.id = s.task_id and t.live
+left join tasks t on t.id = s.task_id and t.finished_at is null
 left join machines m on m.id = t.machine_id
 where s.id = :session_id;
 

@@ -2,7 +2,7 @@
 update tasks
 set status = 'cancelled', outcome = :outcome, finished_at = clock_timestamp(), machine_id = null, offered_until = null,
     hold = null, not_before = null, after_task_id = null, stranded_at = null, failure = null
-where id = :id and live
+where id = :id and finished_at is null
 returning id as task_id, attempt, hosted, :machine_id::uuid as machine_id,
           (select lease_id from machines where id = :machine_id) as lease_id;
 

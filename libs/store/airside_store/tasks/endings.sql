@@ -23,7 +23,7 @@ update tasks set branch = (select name from delivered order by unmerged desc, na
 update tasks
 set status = :status, outcome = :outcome, failure = :failure, finished_at = clock_timestamp(), machine_id = null,
     offered_until = null, hold = null, not_before = null, after_task_id = null, stranded_at = null
-where id = :id and live;
+where id = :id and finished_at is null;
 
 -- name: role_of$
 select role from members where id = :id;

@@ -53,4 +53,4 @@ where issue_id = :issue_id and status = 'queued'
 returning session_id, hold, exists (select from issue_repos where issue_id = :issue_id) as has_repos;
 
 -- name: rerank!
-update tasks set priority = :priority, rank = created_at - head_start(:priority) where issue_id = :issue_id and live;
+update tasks set priority = :priority, rank = created_at - head_start(:priority) where issue_id = :issue_id and finished_at is null;
