@@ -47,7 +47,7 @@ def main():
         started, spent = time.perf_counter(), processor_seconds(stack)
         connected.client.patch(connected.path, {"enabled": True})
         for table, name in (("triggers", "polled and stored"), ("mandates", "made into delegated issues")):
-            wait_for(lambda table=table: time.sleep(0.3) or count(table) == options.backlog, 1800)
+            wait_for(lambda table=table: time.sleep(0.3) or count(table) >= options.backlog, 1800)
             show(f"A backlog of {options.backlog:,} requests, {name}", 1000 * (time.perf_counter() - started), "ms")
         wait_for(lambda: time.sleep(0.3) or not count("replies"), 1800)
         show("The same, each answered in its thread", 1000 * (time.perf_counter() - started), "ms")
