@@ -10,7 +10,6 @@ from mcp import Client as McpClient
 from mcp import StdioServerParameters
 
 from airside_client import Problem
-from tests.support.board import script
 from tests.support.stack import AIRSIDE, create_repo
 
 MANIFEST = "---\nname: release-notes\ndescription: Write release notes\n---\nKeep them short.\n"
@@ -21,7 +20,7 @@ def call(name, /, **arguments):
 
 
 def test_an_agent_works_the_board_under_its_own_name(board):
-    lead, helper, other = board.agent(), board.agent(), board.issue(title="The lighthouse keeper is missing")
+    helper, other = board.agent("think holding", "wait never"), board.issue(title="The lighthouse keeper is missing")
     key = board.issue()
     steps = [
         call("search_issues", query="lighthouse"),
@@ -31,7 +30,7 @@ def test_an_agent_works_the_board_under_its_own_name(board):
         call("read_issue", issue="AIR-99999"),
         "say {result}",
     ]
-    board.client.issues.edit(key, {"body": script(*steps)})
+    lead = board.agent(*steps)  # in the issue's body, the script would reach the sub-issue's agent too
     board.client.issues.assign(key, to=lead)
     task = board.settle(key)[0]
     results = [activity["result"] for activity in board.activities(task) if activity["result"]]
@@ -42,7 +41,9 @@ def test_an_agent_works_the_board_under_its_own_name(board):
     [child] = board.client.issues.all(parent=key)
     assert (child["creator"]["name"], child["delegated_by"]["name"], child["delegate"]["name"]) == (lead, lead, helper)
     assert child["assignee"] == task["acting_for"]
-    assert f"{key}: Work" in board.given(board.settle(child["key"])[0])
+    working = board.said(child["key"], "holding")["task"]
+    assert f"{key}: Work" in board.given(working)
+    board.client.tasks.stop(working["id"])
 
 
 def test_a_proposed_note_reaches_tasks_only_once_a_member_accepts_it(board):
