@@ -4,6 +4,7 @@ import { defineConfig } from "vite";
 import { compression } from "vite-plugin-compression2";
 
 export default defineConfig({
+  logLevel: process.argv.includes("build") ? "warn" : "info",
   plugins: [
     react(),
     tailwindcss(),

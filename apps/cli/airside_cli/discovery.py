@@ -1,14 +1,30 @@
 """Finds commands by their file names. A module is imported only when it is called, which keeps start-up quick."""
 
-from pathlib import Path
+from __future__ import annotations
 
-from cyclopts import App
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cyclopts import App
+
+
+def _modules(package: str) -> dict[str, Path]:
+    files = sorted(Path(__file__).with_name(package).glob("[!_]*.py"))
+    return {file.stem.rstrip("_").replace("_", "-"): file for file in files}
+
+
+def _summary(module: Path) -> str:
+    with module.open(encoding="utf-8") as source:
+        return source.readline().strip().strip('"')
+
+
+def summaries(package: str) -> dict[str, str]:
+    """The first line of each module's docstring is its help."""
+    return {name: _summary(module) for name, module in _modules(package).items()}
 
 
 def add_commands(app: App, package: str) -> None:
-    """Each module has a `command`, and the first line of its docstring is the help."""
-    for module in sorted(Path(__file__).with_name(package).glob("[!_]*.py")):
-        with module.open(encoding="utf-8") as source:
-            summary = source.readline().strip().strip('"')
-        name = module.stem.replace("_", " ").strip().replace(" ", "-")
-        app.command(f"airside_cli.{package}.{module.stem}:command", name=name, help=summary)
+    """Each module has a `command`."""
+    for name, module in _modules(package).items():
+        app.command(f"airside_cli.{package}.{module.stem}:command", name=name, help=_summary(module))

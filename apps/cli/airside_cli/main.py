@@ -1,58 +1,19 @@
-"""Finds the commands, and turns every error into one sentence."""
+"""The `airside` program."""
 
-import io
-import os
+import gc
+import signal
 import sys
-
-from cyclopts import App, CycloptsError, Parameter
-
-from airside_cli import output
-from airside_cli.discovery import add_commands
-from airside_protocol.problems import Problem
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("airside")
-
-
-def build() -> App:
-    """A command's module is imported only when it is called, which keeps start-up quick."""
-    app = App(
-        name="airside",
-        help="An issue board for teams of people and coding agents. Start with `airside up`.",
-        version=_version,
-        help_formatter="plain",
-        help_format="plaintext",
-        default_parameter=Parameter(negative_iterable=(), negative_none=()),
-        result_action="return_value",
-    )
-    add_commands(app, "commands")
-    return app
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    gc.disable()  # until the command is loaded: imports make many objects and free none
     words = sys.argv[1:]
-    if words[:1] == ["--json"]:
-        words = [*words[1:], "--json"]
-    try:
-        status = build()(words, exit_on_error=False, print_error=False)
-        sys.stdout.flush()
-    except CycloptsError as error:
-        output.note(f"{' '.join(str(error).split())} See --help.")
-        status = 2
-    except Problem as problem:
-        output.note(problem.detail)
-        status = 1
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 141
-    except OSError as error:
-        output.note(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
-        status = 1
-    except KeyboardInterrupt:
-        status = 130
-    sys.exit(status if isinstance(status, int) else 0)
+    if words in ([], ["--help"], ["-h"]):
+        from airside_cli.help import overview
+
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        print(overview(), end="")
+    else:
+        from airside_cli.running import run
+
+        sys.exit(run(words))

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from airside_cli import main, output
+from airside_cli import output, running
 from airside_cli.output import Json
 
 
@@ -11,5 +11,5 @@ def command(shell: Literal["bash", "zsh", "fish", "powershell"], /, *, json: Jso
 
     For bash: airside completion bash > ~/.local/share/bash-completion/completions/airside
     """
-    script = main.build().generate_completion(shell=shell)
+    script = running.build().generate_completion(shell=shell)
     output.result({"shell": shell, "script": script}, json, script)
