@@ -39,7 +39,10 @@ USER 10001:10001
 CMD ["airside", "daemon", "run"]
 
 FROM base AS server
-ENV AIRSIDE_HOST=0.0.0.0
+ENV AIRSIDE_HOST=0.0.0.0 XDG_CACHE_HOME=/opt/cache
+# Backups need a pg_dump as new as the database, which Debian's is not.
+RUN /opt/airside/bin/python -c "from airside_cli.stack import servers; servers.install('postgres')" \
+    && rm -rf /opt/cache/airside/programs/downloads
 USER 10001:10001
 EXPOSE 7420
 CMD ["airside", "serve", "all", "--migrate"]

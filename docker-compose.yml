@@ -109,6 +109,10 @@ services:
   connectors:
     <<: *service
     command: [airside, serve, connectors]
+  backups:
+    <<: *service
+    command: [airside, serve, backups]
+    volumes: ["secrets:/secrets:ro", "backups:/data", "files:/data/files"]
 
   # `--scale daemon=N`. Each container is a machine, and its agents' only sandbox.
   daemon:
@@ -170,4 +174,5 @@ volumes:
   enrolment:
   postgres:
   files:
+  backups:
   prometheus:

@@ -54,5 +54,6 @@ jobs:
           airside agent create demo --runtime scripted
           airside issue create "Leave a note" --to demo --when-online
           airside task wait "$(airside task list --json | jq -r '.[0].id')" --timeout 120
+      - run: docker compose exec -T backups airside backup /data/trial.zip
       - if: failure()
         run: docker compose logs

@@ -6,4 +6,4 @@ scrape_configs:
   - job_name: airside
     # Compose's DNS gives an address for each replica.
     dns_sd_configs:
-      - {names: [api, scheduler, notifier, connectors], type: A, port: 9464}
+      - {names: [api, scheduler, notifier, connectors, backups], type: A, port: 9464}

@@ -22,6 +22,7 @@ EVERYTHING = {
     "monitoring": {"operator": True, "dashboards": True, "prometheusUrl": "http://p", "otlpEndpoint": "http://c:4318"},
 }
 EXTERNAL = {name: {"enabled": False} for name in ("postgres", "nats", "redis", "files")} | {
+    "services": {"backups": None},
     "settingsSecret": "mine",
     "existingSecret": "mine",
     "settings": {"AIRSIDE_S3_BUCKET": "files"},
@@ -98,7 +99,7 @@ def test_install_and_upgrade_keep_the_secrets_and_meet_the_restricted_level(kube
 
     workloads = listed("apis/apps/v1", "deployments") | listed("apis/apps/v1", "statefulsets")
     workloads |= {"migrate": listed("apis/batch/v1", "jobs")["airside-migrate-2"]}
-    assert len(workloads) == 10
+    assert len(workloads) == 11
     assert workloads["airside-pool-fixed"]["spec"]["replicas"] == 0
     assert len(listed("api/v1", "configmaps")["airside-dashboards"]["data"]) == 3
     for workload in workloads.values():

@@ -6,6 +6,7 @@ import operator
 import re
 import threading
 import uuid
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -58,6 +59,15 @@ def cluster(host):
 def signed_in(client):
     headers = {"Authorization": f"Bearer {client.token}"}
     return httpx.Client(base_url=f"{client.url}/api/v1/workspaces/main/", headers=headers, trust_env=False, timeout=60)
+
+
+def test_the_backups_pod_takes_the_apis_attachments_to_its_volume(cluster, host):
+    attachment = cluster.client.send("POST", "attachments", b"Kept", name="kept.txt").json()
+    [container] = cluster.kubelet.objects["Deployment", "airside-backups"]["spec"]["template"]["spec"]["containers"]
+    container["env"].append({"name": "AIRSIDE_BACKUP_EVERY_HOURS", "value": "0.0001"})
+    volume, pod = host.folder("airside-backups"), cluster.kubelet.start("Deployment", "airside-backups")
+    pod.ready().until(lambda: list(volume.glob("*.zip"))).kill()
+    assert zipfile.ZipFile(max(volume.glob("*.zip"))).read(f"files/{attachment['id']}") == b"Kept"
 
 
 def test_one_trace_runs_from_the_request_to_the_agents_exit(cluster):

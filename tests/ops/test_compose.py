@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import zipfile
 from graphlib import TopologicalSorter
 
 import pytest
 
+from airside_cli.stack import servers
 from tests.ops.containers import fetch
 from tests.ops.tools import ROOT, run, tool
 from tests.support.jobs import Job
@@ -23,6 +25,8 @@ def configuration(folder, *options):
 def start(host, name, service, address):
     mounts = {"/data": host.folder(f"{address}/data")}
     mounts |= {volume["target"]: host.folder(volume["source"]) for volume in service["volumes"]}
+    if "/data/files" in mounts and not (inner := mounts["/data"] / "files").exists():
+        inner.symlink_to(mounts["/data/files"])
     command = [word.replace("$$", "$") for word in service["command"]]
     return host.start(name, address, command, service.get("environment", {}), mounts)
 
@@ -42,7 +46,7 @@ def running(host, services):
             elif how["condition"] == "service_healthy":
                 running[needed].ready()
         running[name] = start(host, name, services[name], host.address_of(name.removesuffix("-config")))
-    for name in ("api", "scheduler", "notifier", "connectors"):
+    for name in ("api", "scheduler", "notifier", "connectors", "backups"):
         running[name].ready()
     return running
 
@@ -60,6 +64,28 @@ def test_scaled_daemons_each_finish_a_task(host, services, running):
     for job in jobs:
         job.release()
     assert [job.ended()["status"] for job in jobs] == ["completed"] * 2
+
+
+def test_backups_are_taken_and_restored_into_an_empty_database(host, services, running):
+    client, backups = host.owner(running["api"], running["api"].address), running["backups"]
+    attachment = client.send("POST", "attachments", b"Kept", name="kept.txt").json()
+    backups.kill()
+    backups.env["AIRSIDE_BACKUP_EVERY_HOURS"] = "0.0001"
+    backups.start().until(lambda: list(host.folder("backups").glob("backups/*.zip")))
+    backups.kill()
+    path = max(host.folder("backups").glob("backups/*.zip"))
+    assert json.loads(zipfile.ZipFile(path).read("airside-backup.json"))["secrets"] == {}
+
+    url, file = backups.env["AIRSIDE_DATABASE_URL"], host.folder("files") / attachment["id"]
+    psql = str(servers.programs("postgres") / "psql")
+    backups.execute(psql, url, "--command=create database fresh")
+    backups.env["AIRSIDE_DATABASE_URL"] = fresh = url.replace("/airside?", "/fresh?")
+    file.unlink()
+    assert json.loads(backups.execute("airside", "restore", path, "--json"))["has_key"]
+    assert file.read_bytes() == b"Kept"
+    assert "kept.txt" in backups.execute(psql, fresh, "--command=select name from attachments")
+    key = (host.folder("secrets") / "airside_secret_key").read_text()
+    assert key not in (host.folder("backups") / "stack/secrets.json").read_text()
 
 
 def test_a_second_start_keeps_the_secrets(host, services, running):

@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import shutil
 import stat
 import threading
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import airside_store
+from tests.support.jobs import Job
 from tests.support.stack import wait_for
 
 # Written as soon as a server runs, whatever its users do.
@@ -30,25 +32,35 @@ def titles(stack):
     return {issue["title"] for issue in stack.json("issue", "list")}
 
 
+def attach(stack, key, uploaded):
+    content = os.urandom(20_000)
+    attachment = stack.client.send("POST", "attachments", content, name="图.bin", issue=key).json()
+    uploaded[attachment["id"]] = content
+    return attachment["id"]
+
+
+def files(stack):
+    return {path.name: path.read_bytes() for path in stack.home.glob("files/*")}
+
+
 def test_a_backup_under_load_restores_whole(new_stack, tmp_path):
     source, path = new_stack(args=["--no-daemon"]), tmp_path / "team.zip"
     source.cli("agent", "create", "helper", "--runtime", "scripted", "--env", "API_KEY=very-private-value")
-    attachment = source.home / "files/ab/图.bin"
-    attachment.parent.mkdir(parents=True)
-    attachment.write_bytes(bytes(range(256)) * 1000)
-    acknowledged, done = [], threading.Event()
+    acknowledged, uploaded, done = [], {}, threading.Event()
 
     def write(writer):
         for number in itertools.takewhile(lambda _: not done.is_set(), range(2000)):
             issue = source.client.post("issues", {"title": f"Écrit {writer}-{number}"})
             source.client.post(f"issues/{issue['key']}/comments", {"body": "Noted"})
-            acknowledged.append(issue["title"])
+            kept, passing = attach(source, issue["key"], uploaded), attach(source, issue["key"], uploaded)
+            source.client.delete(f"attachments/{passing}")
+            acknowledged.append((issue["title"], kept))
 
     with ThreadPoolExecutor() as pool:
         writers = [pool.submit(write, writer) for writer in range(2)]
         try:
             wait_for(lambda: len(acknowledged) > 10)
-            before = set(acknowledged)
+            before = dict(acknowledged)
             assert "encryption key" in source.cli("backup", path).stdout
         finally:
             done.set()
@@ -61,13 +73,17 @@ def test_a_backup_under_load_restores_whole(new_stack, tmp_path):
     copy.cli("restore", path)
     copy.up()
     restored = titles(copy)
-    assert before <= restored <= set(acknowledged)
+    assert before.keys() <= restored <= dict(acknowledged).keys()
+    attached = {str(row["id"]) for row in copy.sql("select id from attachments")}
+    assert attached >= set(before.values())
+    assert files(copy) == {name: uploaded[name] for name in attached}
     assert copy.json("issue", "create", "Next")["key"] == f"AIR-{len(restored) + 1}"
-    assert (copy.home / "files/ab/图.bin").read_bytes() == attachment.read_bytes()
     assert copy.server_env["AIRSIDE_SECRET_KEY"] == source.server_env["AIRSIDE_SECRET_KEY"]
     assert copy.json("agent", "edit", "helper", "--env", "OTHER=1")["env"] == ["API_KEY", "OTHER"]
 
     # At rest, every row comes back; and what was there is set aside only when asked.
+    source.client.delete(f"attachments/{acknowledged[0][1]}")  # which also sweeps what the backup held back
+    wait_for(lambda: not source.sql("select from stray_files"))
     rows = contents(source)
     source.down()
     source.cli("backup", path, "--overwrite")
@@ -75,7 +91,7 @@ def test_a_backup_under_load_restores_whole(new_stack, tmp_path):
     assert "--overwrite" in copy.refusal("restore", path)
     replaced = Path(copy.json("restore", path, "--overwrite")["replaced"])
     assert (replaced / "postgres/PG_VERSION").exists()
-    assert contents(copy.up()) == rows
+    assert (contents(copy.up()), files(copy)) == (rows, files(source))
 
 
 @pytest.fixture(scope="module")
@@ -108,8 +124,9 @@ def test_a_damaged_backup_changes_nothing(keyless, terminal, tmp_path):
 
 
 def test_an_upgrade_is_backed_up_survives_a_kill_and_can_be_undone(new_stack, terminal, tmp_path):
-    stack = new_stack(args=["--no-daemon"])
-    stack.cli("issue", "create", "Old")
+    stack = new_stack()
+    assert Job(stack.client, "usage 1200 340 0.05", "say Done.", title="Old").ended()["status"] == "completed"
+    spent = wait_for(lambda: (usage := stack.json("usage")) and "1200" in json.dumps(usage) and usage)
     stack.down()
     assert not list(stack.home.glob("backups/*"))
 
@@ -133,6 +150,7 @@ def test_an_upgrade_is_backed_up_survives_a_kill_and_can_be_undone(new_stack, te
     add_migration("9999_b", "9998_a", tighten)
     stack.up(env=newer)
     assert [row["shout"] for row in stack.sql("select shout from issues")] == ["OLD"]
+    assert stack.json("usage") == spent
 
     stack.cli("backup", tmp_path / "newer.zip")
     stack.down()
@@ -148,13 +166,17 @@ def test_scheduled_backups_are_taken_pruned_and_warned_of(new_stack, tmp_path):
     folder.write_text("in the way")
     settings = {"AIRSIDE_BACKUP_FOLDER": folder, "AIRSIDE_BACKUP_EVERY_HOURS": 0.0002, "AIRSIDE_BACKUP_KEEP_DAYS": 0}
     stack = new_stack(settings, ["--no-daemon"])
-    assert "failed" in wait_for(lambda: failures(stack))[0]
+    assert "AIRSIDE_BACKUP_FOLDER" in wait_for(lambda: failures(stack))[0]
+    assert failures(stack)[0] in stack.cli("doctor", check=False).stdout
+    [notice] = wait_for(lambda: stack.client.all("inbox"))
+    assert (notice["title"], str(folder) in notice["body"]) == ("The scheduled backup failed", True)
 
     folder.unlink()
     first = wait_for(lambda: list(folder.glob("*.zip")))[0]
     (folder / "mine.zip").touch()
     wait_for(lambda: not first.exists())
-    assert failures(stack) == []
+    wait_for(lambda: not failures(stack))
+    assert len(stack.client.all("inbox")) == 1
     stack.down()
     kept, mine = sorted(folder.iterdir())
     assert (zipfile.ZipFile(kept).testzip(), mine.name) == (None, "mine.zip")

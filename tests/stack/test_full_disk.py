@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -34,7 +36,8 @@ def on_small_disk(terminal):
             jail += ["--tmpfs", terminal.root / "disk"]
             env = terminal.env | {"XDG_CACHE_HOME": str(servers.programs("postgres").parents[3])} | env
             arguments = list(map(str, [*jail, *command]))
-            process = subprocess.Popen(arguments, cwd=terminal.root, env=env, stdout=subprocess.PIPE, text=True)
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            process = subprocess.Popen(arguments, cwd=terminal.root, env=env, **pipes)
             cleanup.enter_context(process)
             cleanup.callback(process.kill)
             return process
@@ -42,12 +45,32 @@ def on_small_disk(terminal):
         yield start
 
 
+def seen_by(process, path):
+    [jailed] = wait_for(lambda: [each for init in psutil.Process(process.pid).children() for each in init.children()])
+    return Path(f"/proc/{jailed.pid}/root{path}")
+
+
+@contextlib.contextmanager
+def filled(disk, but=0):
+    with pytest.raises(OSError, match="No space"), (disk / "ballast").open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(MEGABYTE))
+    os.truncate(disk / "ballast", (disk / "ballast").stat().st_size - but)
+    yield
+    (disk / "ballast").unlink()
+
+
 def test_a_full_disk_refuses_clearly_loses_nothing_and_heals(terminal, on_small_disk):
     port, disk = free_port(), terminal.root / "disk"
-    up = on_small_disk(100, [*AIRSIDE, "up", "--no-daemon", "--port", port], {"AIRSIDE_HOME": str(disk / "home")})
-    assert any("Ctrl-C" in line for line in up.stdout)
-    [jailed] = psutil.Process(up.pid).children()[0].children()
-    inside = Path(f"/proc/{jailed.pid}/root{disk}")
+    each_line = 'while read -r words; do "$@" $words 2>&1; echo "status $?"; done'
+    shell = on_small_disk(160, ["sh", "-c", each_line, "sh", *AIRSIDE], {"AIRSIDE_HOME": str(disk / "home")})
+
+    def airside(words):
+        print(words, file=shell.stdin, flush=True)
+        return "".join(itertools.takewhile(lambda line: not line.startswith("status "), shell.stdout))
+
+    inside = seen_by(shell, disk)
+    airside(f"up --detach --no-daemon --no-browser --port {port}")
     token = json.loads((inside / "home/stack/secrets.json").read_text())["owner_token"]
     base, headers = f"http://127.0.0.1:{port}/api/v1/workspaces/main", {"Authorization": f"Bearer {token}"}
     acknowledged = []
@@ -60,16 +83,30 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_heals(terminal, on_small_
                 acknowledged.append(reply.json()["key"])
             return reply
 
-        assert create().is_success
-        with pytest.raises(OSError, match="No space"):
-            (inside / "ballast").write_bytes(bytes(100 * MEGABYTE))
-        refused = wait_for(lambda: [reply for reply in (create(),) if reply.is_error])[0]
-        assert refused.status_code in (503, 507)
-        assert "disk" in refused.json()["detail"]
+        def upload(content):
+            return api.post("attachments", params={"name": "core", "issue": acknowledged[0]}, content=content)
 
-        (inside / "ballast").unlink()
+        content = os.urandom(12 * MEGABYTE)
+        assert create().is_success
+        kept = upload(content).json()
+        with filled(inside, but=8 * MEGABYTE):
+            for refused in (upload(content), upload(content[: 9 * MEGABYTE])):
+                assert (refused.status_code, refused.json()["code"]) == (507, "disk_full")
+            assert [path.name for path in inside.glob("home/files/*")] == [kept["id"]]
+            assert create().is_success
+        with filled(inside, but=38 * MEGABYTE):
+            assert "the database needs the rest" in airside("backup disk/team.zip")
+            assert not list(inside.glob("*team.zip*"))
+        with filled(inside):
+            refused = wait_for(lambda: [reply for reply in (create(),) if reply.is_error])[0]
+            assert refused.status_code in (503, 507)
+            assert "disk" in refused.json()["detail"]
+
         wait_for(lambda: create().is_success)
         assert all(api.get(f"issues/{key}").is_success for key in acknowledged)
+        assert api.get(f"attachments/{kept['id']}/content").content == content
+        assert upload(b"Room again").is_success
+        assert "Wrote" in airside("backup disk/team.zip")
 
 
 FORTY_DAYS = """
@@ -77,19 +114,17 @@ import json, os, sys
 from datetime import UTC, datetime, timedelta
 from airside_cli.backups import archive
 from airside_cli.backups.schedule import Schedule
-from airside_cli.stack.health import status
 from airside_protocol.problems import Problem
 
-schedule, start, url = Schedule.from_environment(), datetime.now(UTC), sys.argv[1]
+schedule, start, url = Schedule(), datetime.now(UTC), sys.argv[1]
 for hour in range(40 * 24):
     try:
-        schedule.take("scheduled", url, "key", start + timedelta(hours=hour))
-    except Problem:
-        pass
-    warnings = [each for each in status()["warnings"] if "backup at" in each]
-    print(json.dumps([sorted(os.listdir(schedule.folder)), warnings]))
+        warning = schedule.take("scheduled", url, start + timedelta(hours=hour)).warning
+    except Problem as problem:
+        warning = str(problem)
+    print(json.dumps([sorted(os.listdir(schedule.folder)), warning]))
 try:
-    archive.write(schedule.folder / "by-hand.zip", url, "key")
+    archive.write(schedule.folder / "by-hand.zip", url, schedule)
 except Problem as problem:
     print(json.dumps([sorted(os.listdir(schedule.folder)), str(problem)]))
 """
@@ -97,16 +132,16 @@ except Problem as problem:
 
 def test_backups_that_fill_their_disk_are_still_pruned(new_stack, terminal, on_small_disk):
     stack = new_stack(args=["--no-daemon"])
-    (terminal.home / "files").mkdir(parents=True)
-    (terminal.home / "files/large").write_bytes(bytes(3 * MEGABYTE))
+    stack.client.send("POST", "attachments", bytes(3 * MEGABYTE), name="large")
     settings = {"AIRSIDE_BACKUP_FOLDER": str(terminal.root / "disk"), "AIRSIDE_BACKUP_KEEP_DAYS": "30"}
+    settings["AIRSIDE_HOME"] = str(stack.home)
     run = on_small_disk(12, [sys.executable, "-c", FORTY_DAYS, stack.database_url], settings)
     *hours, by_hand = map(json.loads, run.stdout)
 
     assert len(hours) == 40 * 24
     assert all(files and all(name.endswith(".zip") for name in files) for files, _ in hours)
-    assert [hour for hour, (_, warnings) in enumerate(hours) if not warnings] == [0, 1, 2, 720, 721, 722]
-    assert "no room" in hours[3][1][0]
+    assert [hour for hour, (_, warning) in enumerate(hours) if not warning] == [0, 1, 2, 720, 721, 722]
+    assert "no room" in hours[3][1]
     assert not set(hours[2][0]) & set(hours[-1][0])
     assert by_hand[0] == hours[-1][0]
     assert "No space left" in by_hand[1]

@@ -142,7 +142,7 @@ def test_a_taken_port_is_refused(terminal):
     [
         ("AIRSIDE_DATABASE_URL", "postgresql://me:hidden@127.0.0.1:1/none", "check AIRSIDE_DATABASE_URL"),
         ("AIRSIDE_NATS_SERVER", "/no/such/program", "set AIRSIDE_NATS_SERVER"),
-        ("AIRSIDE_BACKUP_KEEP_DAYS", "a week", "AIRSIDE_BACKUP_KEEP_DAYS is 'a week'"),
+        ("AIRSIDE_BACKUP_KEEP_DAYS", "a week", "AIRSIDE_BACKUP_KEEP_DAYS: input should be a valid number"),
     ],
 )
 def test_a_bad_setting_is_named_and_leaves_nothing_running(new_stack, name, value, cause):

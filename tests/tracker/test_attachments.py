@@ -57,20 +57,32 @@ def s3(tmp_path):
         server.wait()
 
 
-def test_attachments_live_in_s3_when_a_bucket_is_set(s3, new_stack, refused):
+def test_attachments_live_in_s3_when_a_bucket_is_set_and_are_backed_up(s3, new_stack, refused, tmp_path):
     config, server = s3
-    stack = new_stack({f"AIRSIDE_S3_{name.upper()}": value for name, value in config.items()}, ["--no-daemon"])
+    settings = {f"AIRSIDE_S3_{name.upper()}": value for name, value in config.items()}
+    stack = new_stack(args=["--no-daemon"], start=False).up(env=settings)
     client, bucket = stack.client, S3Store(config=config, client_options={"allow_http": True})
     key, content = client.issues.create({"title": "Logs"})["key"], os.urandom(11 * MIB)
     large, empty = attach(client, key, "core.bin", content), attach(client, key, "empty", b"")
     assert (download(client, large).data, download(client, empty).data) == (content, b"")
     assert {item["path"] for item in bucket.list().collect()} == {large["id"], empty["id"]}
     assert not list(stack.home.glob("files/*"))
+    stack.cli("backup", tmp_path / "team.zip")  # from a shell that lacks the settings
     client.delete(f"attachments/{large['id']}")
     wait_for(lambda: len(bucket.list().collect()) == 1)
+    stack.down()
+    assert "lacks 1 of the attachments" in stack.refusal("backup", tmp_path / "without.zip")
+
+    copy = new_stack(settings | {"AIRSIDE_S3_BUCKET": "another"}, ["--no-daemon"], start=False)
+    copy.cli("restore", tmp_path / "team.zip")
+    client = copy.up().client
+    assert (download(client, large).data, download(client, empty).data) == (content, b"")
+    assert not list(copy.home.glob("files/*"))
 
     server.kill()
     assert refused(download, client, empty).code == "storage_failed"
+    assert "storage failed" in copy.refusal("backup", tmp_path / "failed.zip")
+    assert not list(tmp_path.glob("*failed.zip*"))
 
 
 @pytest.mark.parametrize(

@@ -33,13 +33,22 @@ services:
   connectors:
     replicas: 1
     resources: {requests: {cpu: 100m, memory: 128Mi}, limits: {memory: 512Mi}}
+  # Takes a backup each day. `backups: null` leaves it out, with its volume.
+  backups:
+    replicas: 1
+    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 512Mi}}
+
+# The volume for backups. Each one holds all attachments, and a week of them is kept.
+backups:
+  size: 50Gi
+  storageClass: ""
 
 # The volume for attachments. Turn it off when they go to S3.
 files:
   enabled: true
   size: 20Gi
   storageClass: ""
-  # With ReadWriteOnce, all replicas of the api share one node.
+  # With ReadWriteOnce, all replicas of the api, and backups, share one node.
   accessMode: ReadWriteOnce
 
 # Turn any of these three off to use your own, and put its address in settingsSecret.

@@ -8,11 +8,13 @@ from cyclopts import Parameter
 Name = Literal["api", "scheduler", "notifier", "connectors"]
 
 
-def command(*services: Name | Literal["all"], migrate: Annotated[bool, Parameter(negative=())] = False) -> None:
+def command(
+    *services: Name | Literal["all", "backups"], migrate: Annotated[bool, Parameter(negative=())] = False
+) -> None:
     """Run one or more of the server's services in this process. Settings come from AIRSIDE_* variables.
 
     Args:
-        services: Which to run.
+        services: Which to run. `all` is all but `backups`, which needs a folder that lasts.
         migrate: Bring the database's schema up to date first.
     """
     import gc
@@ -24,6 +26,9 @@ def command(*services: Name | Literal["all"], migrate: Annotated[bool, Parameter
 
     chosen = settings.read(settings.Settings)
     logs.configure_logs(chosen.log_level)
-    names = get_args(Name) if "all" in services or not services else dict.fromkeys(services)
-    setups = {name: importlib.import_module(f"airside_{name}.service").setup for name in names}
+    names = [name for name in get_args(Name) if name in services or "all" in services or not services]
+    modules = {name: f"airside_{name}.service" for name in names}
+    if "backups" in services:
+        modules["backups"] = "airside_cli.backups.service"
+    setups = {name: importlib.import_module(module).setup for name, module in modules.items()}
     uvloop.run(service.serve(chosen, setups, migrate))

@@ -31,7 +31,7 @@ def started(data: Path, secrets: Secrets) -> Iterator[str]:
 
 
 @contextlib.asynccontextmanager
-async def _connect(url: str) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
+async def connect(url: str) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
     try:
         connection = await asyncpg.connect(url, timeout=30)
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
@@ -44,12 +44,12 @@ async def _connect(url: str) -> AsyncIterator["asyncpg.Connection[asyncpg.Record
 
 
 async def is_empty(url: str) -> bool:
-    async with _connect(url) as connection:
+    async with connect(url) as connection:
         return not await connection.fetchval("select exists (select from pg_tables where schemaname = 'public')")
 
 
 async def needs_upgrade(url: str) -> bool:
     """Whether an older release wrote this database. One from a newer release is refused."""
-    async with _connect(url) as connection:
+    async with connect(url) as connection:
         pending = await pending_migrations(connection)
     return bool(pending) and not await is_empty(url)

@@ -13,7 +13,6 @@ from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from airside_chassis.home import home
-from airside_cli.backups.schedule import Kind, Schedule
 from airside_cli.stack import database, ports, postgres, servers
 from airside_cli.stack.children import Child, Children, note, trim_log
 from airside_cli.stack.plan import AIRSIDE, MACHINE_ENROLLED, Plan
@@ -51,16 +50,13 @@ class Supervisor:
 
     async def _work(self) -> None:
         self.record.add("supervisor", os.getpid())
-        schedule = Schedule.from_environment()
         await self._start_servers()
-        await self._guard_upgrade(schedule)
+        await self._guard_upgrade()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._trim_logs())
             await self._start_services()
             if self.plan.daemon:
                 group.create_task(self._run_daemon())
-            if schedule.every:
-                group.create_task(self._back_up_on(schedule))
             _answer("")
 
     async def _start_servers(self) -> None:
@@ -78,6 +74,7 @@ class Supervisor:
             "AIRSIDE_PUBLIC_URL": os.environ.get("AIRSIDE_PUBLIC_URL") or ports.public_url(host, port),
             "AIRSIDE_HOST": host,
             "AIRSIDE_PORT": str(port),
+            **{name: value for name, value in os.environ.items() if name.startswith("AIRSIDE_S3_")},
         }
         for start in starts:
             self.record.settings |= start.result()
@@ -87,7 +84,8 @@ class Supervisor:
         request = f"GET /readyz HTTP/1.1\r\nHost: {address.netloc}\r\nConnection: close\r\n\r\n".encode()
         ready = servers.answers(str(address.hostname), self.plan.port, request, b"HTTP/1.1 200")
         options = {"env": os.environ | self.record.settings}
-        await self.children.start(Child("server", [*AIRSIDE, "serve", "all", "--migrate"], ready, options=options))
+        command = [*AIRSIDE, "serve", "all", "backups", "--migrate"]
+        await self.children.start(Child("server", command, ready, options=options))
 
     async def _run_daemon(self) -> None:
         """The daemon starts agents, so it is given none of the server's settings."""
@@ -102,29 +100,20 @@ class Supervisor:
             self.enrolled.clear()
             await self.children.stop("daemon")
 
-    async def _back_up(self, schedule: Schedule, kind: Kind) -> None:
-        url, key = self.record.settings["AIRSIDE_DATABASE_URL"], self.record.settings["AIRSIDE_SECRET_KEY"]
-        note(f"backed up to {await asyncio.to_thread(schedule.take, kind, url, key, datetime.now(UTC))}")
+    async def _guard_upgrade(self) -> None:
+        url = self.record.settings["AIRSIDE_DATABASE_URL"]
+        if not await database.needs_upgrade(url):
+            return
+        from airside_chassis import settings  # slow to import, and seldom needed
+        from airside_cli.backups.schedule import Schedule
 
-    async def _guard_upgrade(self, schedule: Schedule) -> None:
-        if await database.needs_upgrade(self.record.settings["AIRSIDE_DATABASE_URL"]) and schedule.before_upgrade:
+        if (schedule := settings.read(Schedule)).backup_before_upgrade:
             try:
-                await self._back_up(schedule, "before-upgrade")
+                written = await asyncio.to_thread(schedule.take, "before-upgrade", url, datetime.now(UTC))
             except Problem as problem:
-                raise Problem(
-                    problem.code, f"Nothing was upgraded, as the backup before it failed. {problem}"
-                ) from None
-
-    async def _back_up_on(self, schedule: Schedule) -> None:
-        while True:
-            try:
-                if (wait := (schedule.next_due() - datetime.now(UTC)).total_seconds()) > 0:
-                    await asyncio.sleep(min(wait, 600))  # timers stand still while the machine sleeps
-                else:
-                    await self._back_up(schedule, "scheduled")
-            except (OSError, Problem) as error:
-                note(f"the scheduled backup failed: {error}")
-                await asyncio.sleep(min(schedule.every.total_seconds(), 600))
+                detail = f"Nothing was upgraded, as the backup before it failed. {problem}"
+                raise Problem(problem.code, detail) from None
+            note(written.warning or f"backed up to {schedule.folder}")
 
     async def _trim_logs(self) -> None:
         while True:

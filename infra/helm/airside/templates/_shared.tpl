@@ -76,7 +76,7 @@ resources: {requests: {cpu: 10m, memory: 96Mi}, limits: {memory: 256Mi}}
 
 {{- define "airside.server" -}}
 {{- $name := include "airside.name" . -}}
-{{- $settings := dict "AIRSIDE_HOME" "/data" "AIRSIDE_HOST" "0.0.0.0" "AIRSIDE_METRICS_PORT" 9464 -}}
+{{- $settings := dict "AIRSIDE_HOME" "/data" "AIRSIDE_BACKUP_FOLDER" "/backups" "AIRSIDE_HOST" "0.0.0.0" "AIRSIDE_METRICS_PORT" 9464 -}}
 {{- $_ := set $settings "AIRSIDE_PUBLIC_URL" (include "airside.publicUrl" .) -}}
 {{- $_ := set $settings "AIRSIDE_DRAIN_SECONDS" .Values.drainSeconds -}}
 {{- with .Values.trustedProxies }}{{ $_ := set $settings "AIRSIDE_TRUSTED_PROXIES" (join "," .) }}{{ end -}}

@@ -1,13 +1,14 @@
 {{- range $name, $service := .Values.services }}
 {{- $it := list $ $name }}
-{{- $files := and (eq $name "api") $.Values.files.enabled }}
+{{- $backups := eq $name "backups" }}
+{{- $files := and (or $backups (eq $name "api")) $.Values.files.enabled }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "airside.metadata" $it | nindent 2 }}
 spec:
   replicas: {{ $service.replicas }}
-  strategy: {rollingUpdate: {maxUnavailable: 0, maxSurge: 1}}
+  strategy: {rollingUpdate: {{ ternary "{maxUnavailable: 1, maxSurge: 0}" "{maxUnavailable: 0, maxSurge: 1}" $backups }}}
   selector:
     matchLabels: {{ include "airside.selector" $it }}
   template:
@@ -24,7 +25,8 @@ spec:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
-                matchLabels: {{ include "airside.selector" $it }}
+                matchLabels: {app.kubernetes.io/name: airside, app.kubernetes.io/instance: {{ quote $.Release.Name }}}
+                matchExpressions: [{key: app.kubernetes.io/component, operator: In, values: [api, backups]}]
       {{- else }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -46,7 +48,13 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: data, mountPath: /data}
+            {{- if $backups }}
+            - {name: backups, mountPath: /backups}
+            {{- end }}
       volumes:
+        {{- if $backups }}
+        - {name: backups, persistentVolumeClaim: {claimName: {{ include "airside.name" $ }}-backups}}
+        {{- end }}
         - {name: tmp, emptyDir: {}}
         {{- if $files }}
         - {name: data, persistentVolumeClaim: {claimName: {{ include "airside.name" $ }}-files}}
@@ -73,20 +81,24 @@ spec:
   selector:
     matchLabels: {{ include "airside.selector" $it }}
 {{- end }}
-{{- if .Values.files.enabled }}
+{{- range $name, $wanted := dict "files" .Values.files.enabled "backups" .Values.services.backups }}
+{{- if $wanted }}
+{{- $volume := index $.Values $name }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  {{- include "airside.metadata" (list . "files") | nindent 2 }}
+  {{- include "airside.metadata" (list $ $name) | nindent 2 }}
   annotations: {helm.sh/resource-policy: keep}
 spec:
-  accessModes: [{{ .Values.files.accessMode }}]
-  resources: {requests: {storage: {{ .Values.files.size }}}}
-  {{- with .Values.files.storageClass }}
+  accessModes: [{{ $volume.accessMode | default "ReadWriteOnce" }}]
+  resources: {requests: {storage: {{ $volume.size }}}}
+  {{- with $volume.storageClass }}
   storageClassName: {{ quote . }}
   {{- end }}
-{{- else if not .Values.settings.AIRSIDE_S3_BUCKET }}
+{{- end }}
+{{- end }}
+{{- if not (or .Values.files.enabled .Values.settings.AIRSIDE_S3_BUCKET) }}
 {{- fail "files.enabled is false, so set settings.AIRSIDE_S3_BUCKET, or attachments would be lost with their pod." }}
 {{- end }}
 {{- with .Values.ingress }}

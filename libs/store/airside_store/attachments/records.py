@@ -3,6 +3,9 @@
 import mimetypes
 import re
 from collections.abc import AsyncIterable, AsyncIterator
+from types import SimpleNamespace
+
+import asyncpg
 
 from airside_protocol.problems import Forbidden, NotFound
 from airside_store import queries
@@ -70,8 +73,19 @@ async def delete(tx: Transaction, attachment: Row) -> None:
 
 async def remove_stray_files(db: Database, files: Files) -> bool:
     """True if more may be waiting."""
-    ids: list[str] = await sql.stray(db)
+    ids: list[str] = await sql.stray(db) or []
     for file_id in ids:
         await storage.remove(files, file_id)
         await sql.forget(db, id=file_id)
     return bool(ids)
+
+
+async def keep_files(connection: "asyncpg.Connection[Row]") -> None:
+    """Until this connection closes, the file of an attachment that is deleted stays, for a backup to copy."""
+    await sql.keep_files(SimpleNamespace(connection=connection))
+
+
+async def snapshot(connection: "asyncpg.Connection[Row]") -> tuple[str, list[str]]:
+    """The name under which `pg_dump` can see what this transaction sees, and the attachments in that."""
+    name, ids = await sql.snapshot(SimpleNamespace(connection=connection))
+    return name, ids

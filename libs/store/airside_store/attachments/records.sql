@@ -25,7 +25,14 @@ returning id, name;
 delete from attachments where id = :id;
 
 -- name: stray$
-select array(select id from stray_files where remove_at <= now() limit 100);
+select array(select id from stray_files where remove_at <= now() limit 100)
+where pg_try_advisory_xact_lock_shared(hashtext('files'));
+
+-- name: keep_files!
+select pg_advisory_lock(hashtext('files'));
+
+-- name: snapshot^
+select pg_export_snapshot(), array(select id::text from attachments);
 
 -- name: forget!
 delete from stray_files where id = :id;

@@ -1,58 +1,28 @@
 """Attachments. Nothing that is uploaded can run as a page of this site."""
 
 import functools
-from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from obstore.store import LocalStore, S3Store
-from pydantic import SecretStr
 
 from airside_api import bodies
 from airside_api.callers import Colleague
 from airside_api.routing import Paging, make_router, no_content, reply
 from airside_chassis import settings
-from airside_chassis.home import home
 from airside_chassis.service import Service
+from airside_chassis.storage import FileSettings
 from airside_protocol import limits
 from airside_protocol.resources.base import Page
 from airside_protocol.resources.issues import Attachment
 from airside_store.attachments import records
-from airside_store.attachments.files import Files
 from airside_store.issues import records as issues
 
 router = make_router("attachments")
 
 BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif")
-
-
-class FileSettings(settings.Environment):
-    s3_bucket: str | None = None
-    s3_endpoint: str | None = None
-    s3_region: str | None = None
-    s3_access_key_id: str | None = None
-    s3_secret_access_key: SecretStr | None = None
-
-    def open(self) -> Files:
-        if not self.s3_bucket:
-            return LocalStore(home() / "files", mkdir=True)
-        config: Any = {
-            name.removeprefix("s3_"): value.get_secret_value() if isinstance(value, SecretStr) else value
-            for name, value in self
-            if value
-        }
-        return S3Store(
-            config=config,
-            # The time limit covers a whole download, at the pace of the member's connection.
-            client_options={
-                "allow_http": (self.s3_endpoint or "").startswith("http://"),
-                "timeout": timedelta(hours=1),
-            },
-            retry_config={"max_retries": 3},
-        )
 
 
 async def start(service: Service, app: FastAPI) -> None:
