@@ -110,5 +110,6 @@ def test_mistakes_get_one_sentence_that_says_what_to_do(board, tmp_path):
     assert "airside runtime kinds" in board.refusal("agent", "create", "x", "--runtime", "clod")
     board.cli("agent", "create", "absent", "--runtime", "codex")
     assert "install it" in board.refusal("run", "Do it", "--to", "absent")
-    assert "airside up" in board.refusal("issue", "list", env={"AIRSIDE_URL": "http://127.0.0.1:1"})
+    elsewhere = {"AIRSIDE_URL": "http://127.0.0.1:1", "AIRSIDE_TOKEN": "air_none"}
+    assert "airside up" in board.refusal("issue", "list", env=elsewhere)
     assert "credentials" in board.refusal("repo", "add", "https://user:secret@example.com/a.git")

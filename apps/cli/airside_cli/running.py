@@ -55,6 +55,9 @@ def run(words: list[str]) -> int:
     except OSError as error:
         output.note(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
         status = 1
+    except EOFError:
+        output.note("The input ended before there was an answer.")
+        status = 1
     except KeyboardInterrupt:
         status = 130
     return status if isinstance(status, int) else 0

@@ -35,7 +35,10 @@ def ask_new_password() -> str:
 
 def saved() -> dict[str, str]:
     path = home() / "sign-in.json"
-    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (ValueError, TypeError):
+        raise Problem("invalid", f"{path} is damaged; delete it, and sign in again.") from None
 
 
 def connect() -> Client:

@@ -114,7 +114,9 @@ class Client(Transport):
 
     @classmethod
     def from_environment(cls, **defaults: str) -> Self:
-        """From `AIRSIDE_URL`, `AIRSIDE_TOKEN` and `AIRSIDE_WORKSPACE`."""
+        """From `AIRSIDE_URL`, `AIRSIDE_TOKEN` and `AIRSIDE_WORKSPACE`. A default token is only for the default URL."""
+        if (named := os.environ.get("AIRSIDE_URL")) and named.rstrip("/") != defaults.get("url", named).rstrip("/"):
+            defaults.pop("token", None)
         url, token, workspace = (
             os.environ.get(f"AIRSIDE_{name.upper()}") or defaults.get(name) for name in ("url", "token", "workspace")
         )
@@ -126,5 +128,5 @@ class Client(Transport):
         return cls(url, token, workspace or "main")
 
     def events(self, after: str | None = None, *, patience: float = 3600, **filters: str) -> Iterator[Event]:
-        """The live feed, from a cursor or from now. It starts with a `ready` notice, and `ping` notices follow."""
+        """The live feed, from a cursor or from now. It starts with a `ready` signal, and `ping` signals follow."""
         return feed.follow(self, after, patience, **filters)

@@ -13,7 +13,7 @@ from airside_protocol.problems import Problem
 
 
 def follow(transport: Transport, after: str | None, patience: float, **filters: Any) -> Iterator[Any]:
-    """Yield events and notices, each event once. Give up when the server has been away for `patience` seconds."""
+    """Yield events and signals, each event once. Give up when the server has been away for `patience` seconds."""
     heard_at = None
     while True:
         try:

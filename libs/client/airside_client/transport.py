@@ -61,9 +61,13 @@ class Transport:
         if response.status < 300:
             return response
         if response.headers.get("content-type") != "application/problem+json":
-            raise Problem("unexpected_reply", f"{self.url} answered {response.status}; check the URL.", response.status)
+            raise self._unexpected(response)
         problem = response.json()
         raise Problem(problem["code"], problem["detail"], response.status)
+
+    def _unexpected(self, response: urllib3.BaseHTTPResponse) -> Problem:
+        detail = f"{self.url} answered {response.status}, but not as Airside does; check the URL."
+        return Problem("unexpected_reply", detail, response.status)
 
     def _unreachable(self, cause: object) -> Problem:
         if isinstance(cause, urllib3.exceptions.SSLError):
@@ -73,7 +77,10 @@ class Transport:
 
     def _call(self, method: str, path: str, body: Any, query: dict[str, Any]) -> Any:
         response = self.send(method, path, body, **query)
-        return response.json() if response.data else None
+        try:
+            return response.json() if response.data else None
+        except ValueError:
+            raise self._unexpected(response) from None
 
     def get(self, path: str, /, **query: Any) -> Any:
         return self._call("GET", path, None, query)
