@@ -9,7 +9,9 @@ from airside_protocol.problems import Conflict
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-async def pending_migrations(connection: "asyncpg.Connection[asyncpg.Record]") -> set[str]:
+async def pending_migrations(
+    connection: "asyncpg.Connection[asyncpg.Record] | asyncpg.Pool[asyncpg.Record]",
+) -> set[str]:
     known = {path.stem for path in MIGRATIONS.glob("*.sql")}
     if not await connection.fetchval("select to_regclass('public._pogo_migration')"):
         return known
