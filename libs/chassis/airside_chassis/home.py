@@ -1,9 +1,11 @@
 """The Airside home, which holds all state on a machine, and the local repositories that were added to it."""
 
 import contextlib
+import fcntl
 import hashlib
 import os
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -28,6 +30,18 @@ def write_private(path: Path, text: str) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+
+
+def try_lock(path: Path) -> BinaryIO | None:
+    """Held until the file is closed or the process dies. None if someone else holds it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
 
 
 def home_id() -> str:
