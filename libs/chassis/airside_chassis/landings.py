@@ -5,14 +5,14 @@ from pydantic import ValidationError
 
 from airside_chassis.service import Service
 from airside_protocol import subjects
-from airside_protocol.landings import SECONDS, Landing, MarkMerged, Merge, Publish
+from airside_protocol.landings import CALLS, SECONDS, Branch, Landing
 from airside_protocol.wire import REFUSAL_HEADER, Refusal
 from airside_store.review import merges
 
-_NAMES = {Merge: "merge", Publish: "publish", MarkMerged: "mark_merged"}
+_NAMES = {call: name for name, call in CALLS.items()}
 
 
-async def ask(service: Service, call: Merge | Publish | MarkMerged, *, member_id: str | None = None) -> Landing:
+async def ask(service: Service, call: Branch, *, member_id: str | None = None) -> Landing:
     """Every failure is an outcome. Hold no transaction meanwhile.
 
     With `member_id`, a private machine declines unless that member owns it.

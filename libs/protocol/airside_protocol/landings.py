@@ -45,6 +45,10 @@ class MarkMerged(Branch):
     """A forge merged the branch, so a follow-up starts a new one even before the member pulls."""
 
 
+CALLS: dict[str, type[Branch]] = {"merge": Merge, "publish": Publish, "mark_merged": MarkMerged}
+"""By the last part of the subject."""
+
+
 class Landing(Message):
     outcome: Literal["landed", "conflict", "declined", "unreachable"]
     """`unreachable` is worth another try."""

@@ -1,34 +1,27 @@
-"""Requests that a service makes of this daemon on `subjects.calls`, answered by an ordinary NATS reply."""
+"""Answers the services' calls to merge or publish a session's work, by an ordinary NATS reply."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
 
 import structlog
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
-from airside_daemon import landings
+from airside_daemon import sessions, worktrees
 from airside_daemon.connection import Connection
 from airside_protocol.failures import AttemptFailed
-from airside_protocol.landings import MarkMerged, Merge, Publish
+from airside_protocol.landings import CALLS, SECONDS, Branch, Landing
 from airside_protocol.problems import Problem
 from airside_protocol.wire import REFUSAL_HEADER, Message, Refusal
 
 log = structlog.get_logger()
 
-
-class Call(NamedTuple):
-    request: type[Message]
-    handle: Callable[[Any], Awaitable[Message]]
-    """A `Problem` or an `AttemptFailed` that it raises becomes a refusal."""
-
-
-CALLS: dict[str, Call] = {
-    "merge": Call(Merge, landings.merge),
-    "publish": Call(Publish, landings.publish),
-    "mark_merged": Call(MarkMerged, landings.mark_merged),
+_LOCK_SECONDS = 5
+_WORK: dict[str, Callable[..., Awaitable[Landing]]] = {
+    "merge": worktrees.merge,
+    "publish": worktrees.publish,
+    "mark_merged": worktrees.mark_merged,
 }
-"""By the last part of the subject. A handler that touches a worktree holds `sessions.locked` meanwhile."""
 
 
 async def answer(connection: Connection, message: Msg) -> None:
@@ -38,11 +31,10 @@ async def answer(connection: Connection, message: Msg) -> None:
 
 
 async def _handle(name: str, payload: bytes) -> Message:
-    call = CALLS.get(name)
-    if call is None:
+    if name not in CALLS:
         return Refusal(code="protocol", message=f"This machine's daemon cannot `{name}`. Upgrade Airside there.")
     try:
-        return await call.handle(call.request.model_validate_json(payload))
+        return await _alone(name, CALLS[name].model_validate_json(payload))
     except ValidationError:
         return Refusal(code="invalid", message=f"The daemon could not read the request to `{name}`.")
     except (Problem, AttemptFailed) as error:
@@ -50,3 +42,14 @@ async def _handle(name: str, payload: bytes) -> Message:
     except Exception:
         log.exception("a call failed", call=name)
         return Refusal(code="unavailable", message=f"The daemon failed to `{name}`; its log says why.")
+
+
+async def _alone(name: str, call: Branch) -> Landing:
+    ran_out = Landing(outcome="unreachable", message="The session's worktree is in use. Try again once it is idle.")
+    try:
+        async with asyncio.timeout(_LOCK_SECONDS) as limit, sessions.locked(call.session_id):
+            ran_out.message = f"Git did not finish within {SECONDS} seconds. Trying again is safe."
+            limit.reschedule(asyncio.get_running_loop().time() + SECONDS)
+            return await _WORK[name](**dict(call))
+    except TimeoutError:
+        return ran_out
