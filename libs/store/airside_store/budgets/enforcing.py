@@ -2,7 +2,7 @@
 
 from airside_protocol.resources.budgets import TICKS_PER_DOLLAR
 from airside_store import queries
-from airside_store.budgets.limits import WATCH
+from airside_store.budgets.catalog import WATCH
 from airside_store.database import Database, Row, Transaction
 from airside_store.sessions import activities
 from airside_store.tasks import endings, queue

@@ -9,7 +9,7 @@ from airside_api.callers import Admin, Colleague
 from airside_api.routing import Paging, make_router, no_content, reply
 from airside_protocol.resources.base import Page
 from airside_protocol.resources.budgets import Budget, BudgetCreate, BudgetPatch, Grouping, UsageReport
-from airside_store.budgets import limits, usage
+from airside_store.budgets import catalog, usage
 
 router = make_router("budgets")
 
@@ -34,30 +34,30 @@ async def show_usage(
 
 @router.get("/budgets", response_model=Page[Budget])
 async def list_budgets(caller: Colleague, window: Paging) -> Response:
-    return reply(await limits.page(caller, window))
+    return reply(await catalog.page(caller, window))
 
 
 @router.post("/budgets", status_code=201, response_model=Budget)
 async def create_budget(caller: Admin, body: BudgetCreate) -> Response:
     async with caller.write() as tx:
-        return reply((await limits.find(tx, await limits.create(tx, body)))["resource"], 201)
+        return reply((await catalog.find(tx, await catalog.create(tx, body)))["resource"], 201)
 
 
 @router.get("/budgets/{name}", response_model=Budget)
 async def show_budget(caller: Colleague, name: str) -> Response:
-    return reply((await limits.find(caller, name))["resource"])
+    return reply((await catalog.find(caller, name))["resource"])
 
 
 @router.patch("/budgets/{name}", response_model=Budget)
 async def edit_budget(caller: Admin, name: str, body: BudgetPatch) -> Response:
     async with caller.write() as tx:
-        budget = await limits.find(tx, name)
-        await limits.update(tx, budget, body)
-        return reply((await limits.find(tx, budget["id"]))["resource"])
+        budget = await catalog.find(tx, name)
+        await catalog.update(tx, budget, body)
+        return reply((await catalog.find(tx, budget["id"]))["resource"])
 
 
 @router.delete("/budgets/{name}", status_code=204)
 async def delete_budget(caller: Admin, name: str) -> Response:
     async with caller.write() as tx:
-        await limits.delete(tx, await limits.find(tx, name))
+        await catalog.delete(tx, await catalog.find(tx, name))
     return no_content()

@@ -4,7 +4,7 @@ from functools import partial
 
 from airside_chassis.service import Service
 from airside_store.autopilots import firing
-from airside_store.budgets import enforcing, limits, usage
+from airside_store.budgets import catalog, enforcing, usage
 from airside_store.issues import parents
 
 _FIRING_WORKERS = 2
@@ -15,6 +15,6 @@ async def start(service: Service) -> None:
     db, sweep = service.db, service.db.clocks.sweep
     for _ in range(_FIRING_WORKERS):
         await service.duty("autopilots", partial(firing.fire_due, db), every=sweep)
-    await service.duty("budgets", partial(enforcing.watch, db), every=sweep, on=limits.WATCH)
+    await service.duty("budgets", partial(enforcing.watch, db), every=sweep, on=catalog.WATCH)
     await service.duty("usage", partial(usage.fold, db), every=5 * sweep)
     await service.duty("parents", partial(parents.wake_abandoned, db), every=5 * sweep)
