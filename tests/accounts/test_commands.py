@@ -46,3 +46,8 @@ def test_bash_completes_commands(terminal):
     tab = 'complete -p airside >&2 && COMP_WORDS=(airside member inv) COMP_CWORD=2 && _airside; echo "${COMPREPLY[@]}"'
     done = subprocess.run(["bash"], input=f"{script}\n{tab}", capture_output=True, text=True, env=terminal.env)
     assert sorted(done.stdout.split()) == ["invitations", "invite"]
+
+
+def test_a_public_url_that_would_make_broken_links_is_refused(terminal):
+    refusal = terminal.refusal("setup", env={"AIRSIDE_PUBLIC_URL": "airside.example.com"})
+    assert "AIRSIDE_PUBLIC_URL" in refusal and "https://" in refusal

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import psutil
 
-from airside_protocol.states import FINAL_TASK_STATUSES
 from tests.support.stack import wait_for
 
 QUICK_CLOCKS = {
@@ -46,7 +45,7 @@ class Job:
 
         def over():
             tasks = self.tasks()[count - 1 : count]
-            return tasks and tasks[0]["status"] in FINAL_TASK_STATUSES and tasks[0]["saved"] and tasks[0]
+            return tasks and tasks[0]["saved"] and tasks[0]
 
         return wait_for(over, timeout=120)
 

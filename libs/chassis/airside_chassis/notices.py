@@ -8,12 +8,11 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import AnyUrl, Field, IPvAnyNetwork, PositiveFloat, SecretStr, UrlConstraints
 
-from airside_chassis.settings import Environment, Listed
+from airside_chassis.settings import Listed, SiteSettings
 
 
-class NoticeSettings(Environment):
+class NoticeSettings(SiteSettings):
     secret_key: SecretStr
-    public_url: str = "http://127.0.0.1:7420"
     outbound_allow: Listed[IPvAnyNetwork] = []  # noqa: RUF012
     smtp_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], host_required=True)] | None = Field(
         None, repr=False

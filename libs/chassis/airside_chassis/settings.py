@@ -1,10 +1,11 @@
 """The services' settings, read from `AIRSIDE_*` variables."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from airside_protocol.problems import Problem
@@ -38,10 +39,19 @@ class NatsSettings(Environment):
     secret_key: SecretStr = Field(min_length=16)
 
 
-class Settings(StoreSettings, NatsSettings):
+def _origin(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]\S*", url):
+        raise ValueError("give the address that you open in a browser, such as https://airside.example.com")
+    return url.rstrip("/")
+
+
+class SiteSettings(Environment):
+    public_url: Annotated[str, AfterValidator(_origin)] = "http://127.0.0.1:7420"
+
+
+class Settings(StoreSettings, NatsSettings, SiteSettings):
     nats_websocket_url: str = ""
     redis_url: SecretStr
-    public_url: str = "http://127.0.0.1:7420"
     host: str = "127.0.0.1"
     port: int = 7420
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -65,4 +75,5 @@ def read(kind: type[S]) -> S:
     except ValidationError as error:
         first = error.errors()[0]
         name = "AIRSIDE_" + "__".join(part for part in first["loc"] if isinstance(part, str)).upper()
-        raise Problem("bad_setting", f"Check the setting {name}: {first['msg'].lower()}.") from None
+        reason = first["msg"].removeprefix("Value error, ").lower()
+        raise Problem("bad_setting", f"Check the setting {name}: {reason}.") from None

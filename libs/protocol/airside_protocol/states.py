@@ -17,7 +17,6 @@ PromptKind = Literal["assignment", "comment", "mention", "chat", "autopilot", "a
 PromptState = Literal["pending", "delivered", "withdrawn"]
 
 TaskStatus = Literal["queued", "dispatched", "running", "completed", "failed", "cancelled"]
-FINAL_TASK_STATUSES = ("completed", "failed", "cancelled")
 
 SessionState = Literal["pending", "active", "awaiting_input", "complete", "error", "unresponsive"]
 ActivityType = Literal["thought", "action", "elicitation", "response", "error"]

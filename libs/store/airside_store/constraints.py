@@ -12,6 +12,8 @@ REFUSALS = (asyncpg.IntegrityConstraintViolationError, asyncpg.DataError, asyncp
 
 
 async def explain(db: Database, error: Exception) -> Problem:
+    if isinstance(error, Problem):
+        return error
     if isinstance(error, asyncpg.CharacterNotInRepertoireError | asyncpg.UntranslatableCharacterError):
         return Problem("invalid", "Text cannot contain NUL characters.")
     if isinstance(error, asyncpg.ProgramLimitExceededError):

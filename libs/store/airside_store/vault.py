@@ -16,6 +16,11 @@ def new_token(prefix: str) -> str:
     return prefix + secrets.token_hex(24)
 
 
+def new_webhook_secret() -> str:
+    """In the form that Standard Webhooks gives it."""
+    return "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
+
+
 def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 

@@ -4,7 +4,6 @@ import base64
 import binascii
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 from mcp.server.mcpserver import Context, MCPServer
@@ -12,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
 
+from airside_client.transport import segment
 from airside_protocol import limits
 from airside_protocol.resources.sessions import Step
 from airside_protocol.states import Priority
@@ -34,9 +34,7 @@ class Board:
     task_id: str | None
 
     async def call(self, method: str, *path: str, **options: Any) -> Any:
-        response = await self.http.request(
-            method, "/".join(quote(p, safe="").replace(".", "%2E") for p in path), **options
-        )
+        response = await self.http.request(method, "/".join(map(segment, path)), **options)
         if response.is_error:
             raise ToolError(response.json()["detail"])
         return response.json()

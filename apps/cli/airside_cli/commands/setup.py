@@ -19,13 +19,16 @@ def command(*, name: str | None = None, reset: str | None = None, json: Json = F
     import asyncio
     import os
 
+    from airside_chassis import settings
+
     if "AIRSIDE_DATABASE_URL" not in os.environ:
         from airside_cli.stack.state import Running
 
         os.environ.update(Running.load().settings)
+    site = settings.read(settings.SiteSettings)
     secret = asyncio.run(_issue(name or getpass.getuser(), reset))
     if reset:
-        url = f"{os.environ.get('AIRSIDE_PUBLIC_URL', 'http://127.0.0.1:7420').rstrip('/')}/reset-password#{secret}"
+        url = f"{site.public_url}/reset-password#{secret}"
         output.result({"url": url}, json, url)
     else:
         sentence = f"The owner's token: {secret}\nSign in with `airside login URL --token`, then run `airside open`."

@@ -1,7 +1,5 @@
 """Creating, changing and deleting autopilots."""
 
-import base64
-import secrets
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -17,6 +15,7 @@ from airside_store.issues import projects
 from airside_store.paging import Window, as_id
 from airside_store.repos import catalog as repos
 from airside_store.repos import choice
+from airside_store.vault import new_webhook_secret
 
 sql = queries.load(__file__)
 
@@ -84,7 +83,7 @@ async def delete(tx: Transaction, autopilot: Row) -> None:
 async def open_webhook(tx: Transaction, autopilot: Row) -> str:
     """Returns a new secret, which replaces any earlier one."""
     await _lock_to_change(tx, autopilot)
-    secret = "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
+    secret = new_webhook_secret()
     await sql.update(tx, id=autopilot["id"], columns={"owner_id": tx.actor_id})
     await _set_secret(tx, autopilot, tx.db.vault.seal(secret))
     return secret

@@ -1,8 +1,6 @@
 """A workspace's outgoing webhooks, and queueing the events that they follow."""
 
-import base64
 import re
-import secrets
 from itertools import groupby
 
 import orjson
@@ -14,6 +12,7 @@ from airside_store.database import Caller, Row, Transaction
 from airside_store.events import log
 from airside_store.notices import addresses, deliveries
 from airside_store.paging import Window, as_id
+from airside_store.vault import new_webhook_secret
 
 sql = queries.load(__file__)
 
@@ -55,7 +54,7 @@ async def create(
 
 
 async def _new_secret(tx: Transaction, webhook_id: str) -> str:
-    secret = "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
+    secret = new_webhook_secret()
     await sql.set_secret(tx, id=webhook_id, sealed=tx.db.vault.seal(secret))
     return secret
 

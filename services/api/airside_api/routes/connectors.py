@@ -8,6 +8,7 @@ from fastapi import Path, Request, Response
 from fastapi.responses import RedirectResponse
 
 from airside_api.callers import Admin, Colleague, Member, service_of
+from airside_api.entrance import page_url
 from airside_api.routing import API, Paging, make_router, no_content, reply
 from airside_chassis.connector_calls import ask
 from airside_protocol.problems import Problem
@@ -39,12 +40,8 @@ _ONE = _CONNECTORS + "/{name}"
 _AUTHORIZE_SECONDS = 900
 
 
-def _public_url(request: Request) -> str:
-    return service_of(request).settings.public_url.rstrip("/")
-
-
 async def _show(request: Request, caller: Caller, name: str, status: int = 200) -> Response:
-    return reply(catalog.with_address((await catalog.find(caller, name))["resource"], _public_url(request)), status)
+    return reply(catalog.with_address((await catalog.find(caller, name))["resource"], page_url(request, "")), status)
 
 
 @router.get("/workspaces/{slug}/connector-kinds")
@@ -54,7 +51,7 @@ async def list_connector_kinds(request: Request, _: Member) -> Page[ConnectorKin
 
 @router.get(_CONNECTORS, response_model=Page[Connector])
 async def list_connectors(request: Request, caller: Member, window: Paging) -> Response:
-    return reply(catalog.with_address(await catalog.page(caller, window), _public_url(request)))
+    return reply(catalog.with_address(await catalog.page(caller, window), page_url(request, "")))
 
 
 @router.post(_CONNECTORS, status_code=201, response_model=Connector)
@@ -94,7 +91,7 @@ async def test_connector(request: Request, caller: Admin, name: str) -> Connecto
 
 
 def _callback(request: Request) -> str:
-    return f"{_public_url(request)}{API}/connectors/callback"
+    return page_url(request, f"{API}/connectors/callback")
 
 
 @router.post(_ONE + "/authorize")

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, Request, Response
 
 from airside_api.callers import Member
-from airside_api.routing import Paging, make_router, no_content, reply, with_fields
+from airside_api.routing import Paging, make_router, no_content, reply
 from airside_chassis import settings
 from airside_chassis.notices import NoticeSettings
 from airside_chassis.service import Service
@@ -55,10 +55,10 @@ async def list_own_deliveries(caller: Member, window: Paging) -> Response:
     return reply(await deliveries.of_member(caller, window))
 
 
-@router.get("/push-key", response_model=PushKey)
-async def show_push_key(_: Member, outbound: Outbound) -> Response:
+@router.get("/push-key")
+async def show_push_key(_: Member, outbound: Outbound) -> PushKey:
     """The `applicationServerKey` with which a browser subscribes."""
-    return reply(with_fields("{}", public_key=base64.urlsafe_b64encode(outbound.push_public_key).decode().rstrip("=")))
+    return {"public_key": base64.urlsafe_b64encode(outbound.push_public_key).decode().rstrip("=")}
 
 
 @router.post("/push-subscriptions", status_code=204)

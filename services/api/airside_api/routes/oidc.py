@@ -33,8 +33,8 @@ class OidcSettings(settings.Environment):
     oidc_client_id: str = ""
     oidc_client_secret: SecretStr = SecretStr("")
     oidc_name: str = "single sign-on"
-    oidc_domains: str = ""
-    """Separated by commas. Someone with a verified email at one of them joins the first workspace uninvited."""
+    oidc_domains: settings.Listed[str] = []  # noqa: RUF012
+    """Someone with a verified email at one of them joins the first workspace uninvited."""
 
 
 class Provider:
@@ -42,8 +42,8 @@ class Provider:
         if not chosen.oidc_client_id:
             raise Problem("bad_setting", "AIRSIDE_OIDC_ISSUER is set, so set AIRSIDE_OIDC_CLIENT_ID too.")
         self._chosen, self.name = chosen, chosen.oidc_name
-        self._callback = f"{public_url.rstrip('/')}{API}/oidc/callback"
-        self.domains = chosen.oidc_domains.lower().replace(",", " ").split()
+        self._callback = f"{public_url}{API}/oidc/callback"
+        self.domains = [domain.lower() for domain in chosen.oidc_domains]
 
     @functools.cached_property
     def _client(self) -> Any:
@@ -140,7 +140,7 @@ async def _finish(request: Request, code: str, state: str) -> Response:
                 user_id = await identities.user_for(tx, claims, flow["invitation"], provider.domains)
                 await entrance.admit_browser(request, response, tx, tokens.Rights(user_id), "oidc")
     except (Problem, *constraints.REFUSALS) as error:
-        problem = error if isinstance(error, Problem) else await constraints.explain(db, error)
+        problem = await constraints.explain(db, error)
         address = entrance.address_of(request)
         await audit.failed_sign_in(db, flow["user_id"], method="oidc", reason=problem.code, address=address)
         raise problem from None

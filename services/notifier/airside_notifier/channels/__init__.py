@@ -30,4 +30,4 @@ class Parcel:
         notice = orjson.loads(self.payload)
         title = " ".join(f"{notice['issue'] or ''} {notice['title']}".split()) or "Airside"
         body = ": ".join(filter(None, (notice["summary"], notice["body"])))
-        return {"title": title, "body": body, "url": self.settings.public_url.rstrip("/") + notice["path"]}
+        return {"title": title, "body": body, "url": self.settings.public_url + notice["path"]}
