@@ -1,5 +1,7 @@
 """The tracker from the command line."""
 
+from datetime import datetime, timedelta
+
 
 def test_planning_and_listing(workspace):
     run = workspace.json
@@ -31,3 +33,14 @@ def test_comments_search_and_attachments(workspace, create, tmp_path):
     workspace.cli("attachment", "save", attachment["id"], cwd=tmp_path)
     assert (tmp_path / "profile").read_bytes() == b"\x00\xff"
     assert "exists" in workspace.refusal("attachment", "save", attachment["id"], cwd=tmp_path)
+
+
+def test_a_list_says_when_it_is_cut_and_shows_local_times(workspace, create):
+    older, newer = create(), create()
+    cut = workspace.cli("issue", "list", "--limit", 1)
+    assert newer in cut.stdout and older not in cut.stdout and "--limit" in cut.stderr
+    assert workspace.cli("issue", "list", "--limit", 2).stderr == ""
+
+    created = datetime.fromisoformat(workspace.json("issue", "timeline", older)[0]["at"])
+    shown = workspace.cli("issue", "timeline", older, env={"TZ": "CST-8"}).stdout
+    assert f"{created + timedelta(hours=8):%Y-%m-%d %H:%M:%S}" in shown

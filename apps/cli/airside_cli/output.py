@@ -4,20 +4,23 @@ import json
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
 
-from cyclopts import Parameter
+from airside_cli.options import Flag as Flag
+from airside_cli.options import Json as Json
+from airside_cli.options import Text as Text
 
-Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print the REST resource and nothing else.")]
-Flag = Annotated[bool, Parameter(negative=())]
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
-
-Column = str | Callable[[Any], object]
-"""A field's name, or a function of the row."""
+Column = str | tuple[str, Callable[[Any], object]]
+"""A field's name, or a heading with a function of the row."""
+Columns = Sequence[Column]
+SHORT_ID: Column = ("id", lambda row: row["id"][:8])
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CELL_CHARACTERS = 80
+_DEFAULT_ROWS = 100
 
 
 def plain(text: str) -> str:
@@ -60,15 +63,25 @@ def word(value: Any) -> str:
     return str(value)
 
 
+def when(time: str) -> str:
+    """In this machine's time zone."""
+    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _heading(column: Column) -> str:
+    return column.replace("_", " ") if isinstance(column, str) else column[0]
+
+
 def _value(row: Any, column: Column) -> str:
-    return word(row[column] if isinstance(column, str) else column(row))
+    if not isinstance(column, str):
+        return word(column[1](row))
+    return when(row[column]) if row[column] and column.rpartition("_")[2] == "at" else word(row[column])
 
 
-def details(resource: Any, json: bool, fields: Mapping[str, Column] | Iterable[str]) -> None:
+def details(resource: Any, json: bool, columns: Columns) -> None:
     """One resource, a field on each line. Empty fields are left out."""
-    columns = fields if isinstance(fields, Mapping) else {name.replace("_", " "): name for name in fields}
-    width = max(map(len, columns))
-    lines = (f"{label:{width}}  {value}" for label, column in columns.items() if (value := _value(resource, column)))
+    width = max(len(_heading(column)) for column in columns)
+    lines = (f"{_heading(column):{width}}  {value}" for column in columns if (value := _value(resource, column)))
     result(resource, json, "" if json else "\n".join(lines))
 
 
@@ -76,18 +89,25 @@ def _width(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def table(rows: Iterable[Any], json: bool, columns: Mapping[str, Column] | Iterable[str], empty: str) -> None:
+def table(rows: Iterable[Any], json: bool, columns: Columns, empty: str) -> None:
     """A list of resources. `empty` says what to do when there are none."""
     rows = list(rows)
     if json or not rows:
         result(rows, json, empty)
         return
-    named = columns if isinstance(columns, Mapping) else {name.replace("_", " "): name for name in columns}
-    cells = [[heading.upper() for heading in named]]
-    cells += [[_cell(_value(row, column)) for column in named.values()] for row in rows]
+    cells = [[_heading(column).upper() for column in columns]]
+    cells += [[_cell(_value(row, column)) for column in columns] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)] for line in cells)
     say("\n".join("  ".join(line).rstrip() for line in padded))
+
+
+def listing(rows: Iterable[Any], limit: int | None, json: bool, columns: Columns, empty: str) -> None:
+    """The start of a list that has no bound. Only JSON with no limit has all of it."""
+    rows, most = iter(rows), limit or (None if json else _DEFAULT_ROWS)
+    table(islice(rows, most), json, columns, empty)
+    if not json and next(rows, None):
+        note(f"These are the first {most}; a higher --limit shows more.")
 
 
 def _cell(text: str) -> str:
@@ -96,4 +116,6 @@ def _cell(text: str) -> str:
 
 
 def dollars(ticks: int | None) -> str:
-    return "unknown" if ticks is None else f"${ticks // 10**10}.{ticks % 10**10 // 10**6:04}"
+    if ticks is None:
+        return "unknown"
+    return f"${ticks // 10**10}.{ticks % 10**10 // 10**6:04}".removesuffix("00")

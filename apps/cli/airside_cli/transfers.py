@@ -11,7 +11,7 @@ from urllib3.exceptions import HTTPError
 
 from airside_client import Client
 from airside_protocol.limits import MIB
-from airside_protocol.problems import Problem, TooLarge
+from airside_protocol.problems import Conflict, Problem, TooLarge
 
 
 def upload(client: Client, path: str, file: Path, most: int, **options: Any) -> BaseHTTPResponse:
@@ -30,6 +30,8 @@ def download(client: Client, path: str, file: Path, **query: Any) -> None:
     try:
         with nullcontext(sys.stdout.buffer) if to_output else file.open("xb") as target:
             shutil.copyfileobj(response, target)
+    except FileExistsError:
+        raise Conflict("exists", f"{file} exists already; choose another name, or delete it.") from None
     except HTTPError:
         if not to_output:
             file.unlink()

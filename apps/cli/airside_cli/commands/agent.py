@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
@@ -10,20 +9,22 @@ from cyclopts import App, Parameter
 from airside_chassis.home import home
 from airside_cli import output, signin
 from airside_cli.arguments import clearable, given, listed, pairs, text_or_file
-from airside_cli.output import Json
+from airside_cli.named import Named
+from airside_cli.options import Body, File, Json
 from airside_client import Client, Problem
 
 command = App(name="agent", help=__doc__)
+agents = Named("agents", "agent")
 
 
 @Parameter(name="*")
-@dataclass(kw_only=True)
-class Options:
+@dataclass(frozen=True, kw_only=True)
+class Fields:
     model: str | None = None
     effort: str | None = None
     """How hard the model thinks, in the CLI's own words."""
-    instructions: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    instructions_file: Path | None = None
+    instructions: Body = None
+    instructions_file: File = None
     env: list[str] | None = None
     """A variable for the CLI, as NAME=VALUE. It is stored encrypted and never shown. May be repeated."""
     arg: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
@@ -43,7 +44,7 @@ class Options:
     fallback: str | None = None
     """The agent that takes over when this one's quota runs out."""
 
-    def fields(self) -> Any:
+    def request(self) -> Any:
         servers = {name: _mcp_server(value) for name, value in pairs(self.mcp, "--mcp").items()}
         return clearable(model=self.model, effort=self.effort, machine=self.machine, fallback=self.fallback) | given(
             instructions=text_or_file(self.instructions, self.instructions_file),
@@ -55,6 +56,9 @@ class Options:
             slots=self.slots,
             private=self.private,
         )
+
+
+NO_FIELDS = Fields()
 
 
 def _mcp_server(value: str) -> dict[str, object] | None:
@@ -78,7 +82,7 @@ def _check_kind(client: Client, kind: str) -> None:
 
 
 @command.command
-def create(name: str, /, *, runtime: str, options: Options | None = None, json: Json = False) -> None:
+def create(name: str, /, *, runtime: str, fields: Fields = NO_FIELDS, json: Json = False) -> None:
     """Create an agent.
 
     Args:
@@ -86,7 +90,7 @@ def create(name: str, /, *, runtime: str, options: Options | None = None, json: 
     """
     client = signin.connect()
     _check_kind(client, runtime)
-    agent = client.agents.create((options or Options()).fields() | {"name": name, "runtime": runtime})
+    agent = client.agents.create(fields.request() | {"name": name, "runtime": runtime})
     offline = f" No online machine has its {agent['runtime']} CLI yet." if agent["status"] == "offline" else ""
     output.result(agent, json, f"Created {agent['name']}.{offline}")
 
@@ -109,15 +113,15 @@ def list_agents(*, archived: bool = False, json: Json = False) -> None:
     Args:
         archived: Include archived ones.
     """
-    agents = signin.connect().agents.each(archived=archived)
+    rows = signin.connect().agents.each(archived=archived)
     columns = ["name", "runtime", "model", "status", "owner", "private", *["archived"] * archived]
-    output.table(agents, json, columns, "No agents yet; run `airside agent create NAME --runtime KIND`.")
+    output.table(rows, json, columns, "No agents yet; run `airside agent create NAME --runtime KIND`.")
 
 
 @command.command
 def show(name: str, /, *, json: Json = False) -> None:
     """Show an agent's settings."""
-    agent = signin.connect().agents.get(name)
+    agent = agents.get(name)
     output.details(agent, json, [field for field in agent if field not in ("id", "type")])
 
 
@@ -129,29 +133,25 @@ def edit(
     name: str | None = None,
     runtime: str | None = None,
     unset_env: list[str] | None = None,
-    options: Options | None = None,
+    fields: Fields = NO_FIELDS,
     json: Json = False,
 ) -> None:
     """Change an agent. An empty value clears a setting, and --mcp NAME= removes a server."""
-    client = signin.connect()
     if runtime:
-        _check_kind(client, runtime)
-    fields = (options or Options()).fields() | given(name=name, runtime=runtime)
+        _check_kind(signin.connect(), runtime)
+    request = fields.request() | given(name=name, runtime=runtime)
     if unset_env:
-        fields["env"] = dict.fromkeys(unset_env) | fields.get("env", {})
-    changed = client.agents.edit(agent, fields)
-    output.result(changed, json, f"Changed {changed['name']}.")
+        request["env"] = dict.fromkeys(unset_env) | request.get("env", {})
+    agents.edit(agent, request, json)
 
 
 @command.command
 def archive(name: str, /, *, json: Json = False) -> None:
     """Stop an agent's tasks and give it no more. Its history stays."""
-    agent = signin.connect().agents.edit(name, {"archived": True})
-    output.result(agent, json, f"Archived {agent['name']}.")
+    agents.edit(name, {"archived": True}, json, "Archived")
 
 
 @command.command
 def restore(name: str, /, *, json: Json = False) -> None:
     """Bring back an archived agent."""
-    agent = signin.connect().agents.edit(name, {"archived": False})
-    output.result(agent, json, f"Restored {agent['name']}.")
+    agents.edit(name, {"archived": False}, json, "Restored")

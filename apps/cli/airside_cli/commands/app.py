@@ -6,10 +6,12 @@ from cyclopts import App
 
 from airside_cli import output, signin
 from airside_cli.arguments import given, listed
-from airside_cli.output import Flag, Json
+from airside_cli.named import Named
+from airside_cli.options import Flag, Json
 from airside_client.transport import segment
 
 command = App(name="app", help=__doc__)
+apps = Named("apps", "app")
 
 Scopes = list[Literal["read", "write"]] | None
 
@@ -60,22 +62,19 @@ def edit(
 ) -> None:
     """Change an app. Taking a scope away ends its tokens."""
     fields = given(name=name, redirect_uris=listed(redirect_uri), scopes=scope)
-    output.details(signin.connect().patch(f"apps/{segment(app)}", fields), json, _FIELDS)
+    output.details(signin.connect().patch(apps.path(app), fields), json, _FIELDS)
 
 
 @command.command(name="new-secret")
 def new_secret(name: str, /, *, json: Json = False) -> None:
     """Replace an app's secret, which ends its tokens."""
-    _credentials(signin.connect().post(f"apps/{segment(name)}/secret"), json)
+    _credentials(signin.connect().post(apps.path(name, "secret")), json)
 
 
 @command.command
 def delete(name: str, /, *, json: Json = False) -> None:
     """Delete an app. What it wrote stays."""
-    client = signin.connect()
-    app = client.get(f"apps/{segment(name)}")
-    client.delete(f"apps/{app['id']}")
-    output.result(app, json, f"Deleted {app['name']}.")
+    apps.delete(name, json)
 
 
 @command.command

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from airside_cli import output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 
 
 def _lines(change: Any) -> list[str]:

@@ -5,12 +5,12 @@ from pathlib import Path
 from cyclopts import App
 
 from airside_cli import output, signin
-from airside_cli.issue_commands._options import File
-from airside_cli.output import Json
+from airside_cli.named import Named
+from airside_cli.options import File, Json
 from airside_cli.transfers import download
-from airside_client.transport import segment
 
 command = App(name="attachment", help=__doc__)
+attachments = Named("attachments", "attachment")
 
 
 @command.command(name="list")
@@ -28,11 +28,10 @@ def save(id: str, file: File = None, /, *, json: Json = False) -> None:
     Args:
         file: Where to save it, or - for standard output. By default, its own name in this folder.
     """
-    client = signin.connect()
-    attachment = client.get(f"attachments/{segment(id)}")
+    attachment = attachments.get(id)
     # Its uploader chose the name, so it may neither leave this folder nor become a hidden file.
     target = file or Path(Path(attachment["name"]).name.lstrip(".-") or attachment["id"])
-    download(client, f"attachments/{attachment['id']}/content", target)
+    download(signin.connect(), attachments.path(id, "content"), target)
     if str(target) != "-":
         output.result(attachment, json, f"Saved {target}.")
 
@@ -40,7 +39,4 @@ def save(id: str, file: File = None, /, *, json: Json = False) -> None:
 @command.command
 def delete(id: str, /, *, json: Json = False) -> None:
     """Delete an attachment."""
-    client = signin.connect()
-    attachment = client.get(f"attachments/{segment(id)}")
-    client.delete(f"attachments/{attachment['id']}")
-    output.result(attachment, json, f"Deleted {attachment['name']}.")
+    attachments.delete(id, json)

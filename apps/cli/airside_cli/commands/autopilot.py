@@ -1,17 +1,14 @@
 """Start routine work by a schedule, by a webhook or by hand."""
 
 from dataclasses import dataclass
-from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from cyclopts import App, Parameter
 
 from airside_cli import output, signin
 from airside_cli.arguments import clearable, given, listed, text_or_file
-from airside_cli.issue_commands._options import Body, File
 from airside_cli.named import Named
-from airside_cli.output import Flag, Json
-from airside_client.transport import segment
+from airside_cli.options import Body, File, Flag, Json, Limit
 from airside_protocol.problems import Problem
 from airside_protocol.states import Priority
 
@@ -42,7 +39,7 @@ class Fields:
     mode: Literal["create_issue", "run_only"] | None = None
     priority: Priority | None = None
     project: str | None = None
-    repo: Annotated[list[str] | None, Parameter(negative=())] = None
+    repo: list[str] | None = None
     overlap: bool | None = None
 
     def request(self) -> Any:
@@ -52,10 +49,6 @@ class Fields:
 
 
 NO_FIELDS = Fields()
-
-
-def _path(name: str, part: str) -> str:
-    return f"autopilots/{segment(name)}/{part}"
 
 
 @command.command
@@ -85,25 +78,25 @@ def edit(
 def show(name: str, /, *, json: Json = False) -> None:
     """Show an autopilot."""
     rest = ("pause_reason", "squad", "owner", "priority", "project", "repos", "overlap", "webhook_path", "prompt")
-    output.details(autopilots.connect().get(name), json, (*_LISTED, *rest))
+    output.details(autopilots.get(name), json, (*_LISTED, *rest))
 
 
 @command.command
 def pause(name: str, /, *, json: Json = False) -> None:
     """Stop its schedule and its webhook from starting runs."""
-    output.result(autopilots.connect().edit(name, {"paused": True}), json, "Paused.")
+    autopilots.edit(name, {"paused": True}, json, "Paused")
 
 
 @command.command
 def resume(name: str, /, *, json: Json = False) -> None:
     """Carry on from its next slot."""
-    output.result(autopilots.connect().edit(name, {"paused": False}), json, "Resumed.")
+    autopilots.edit(name, {"paused": False}, json, "Resumed")
 
 
 @command.command
 def run(name: str, /, *, json: Json = False) -> None:
     """Start a run now."""
-    started = signin.connect().post(_path(name, "runs"))
+    started = signin.connect().post(autopilots.path(name, "runs"))
     sentence = f"Skipped. {started['reason']}"
     if task_id := started["task_id"]:
         sentence = f"Started {started['issue'] or 'a run'}; follow it with `airside task logs {task_id[:8]} --follow`."
@@ -111,12 +104,13 @@ def run(name: str, /, *, json: Json = False) -> None:
 
 
 @command.command
-def runs(name: str, /, *, limit: int = 50, json: Json = False) -> None:
+def runs(name: str, /, *, limit: Limit = 50, json: Json = False) -> None:
     """List its runs, newest first."""
-    columns: dict[str, output.Column] = {"at": lambda run: run["created_at"][:19], "trigger": "trigger"}
-    columns |= {"status": "status", "issue": "issue", "task": lambda run: (run["task_id"] or "")[:8]}
-    columns |= {"missed": lambda run: run["missed"] or None, "reason": "reason"}
-    output.table(islice(signin.connect().each(_path(name, "runs")), max(limit, 0)), json, columns, "It has not run.")
+    columns: output.Columns = (
+        "created_at", "trigger", "status", "issue", ("task", lambda run: (run["task_id"] or "")[:8]),
+        ("missed", lambda run: run["missed"] or None), "reason",
+    )  # fmt: skip
+    output.listing(signin.connect().each(autopilots.path(name, "runs")), limit, json, columns, "It has not run.")
 
 
 @command.command(name="next")
@@ -126,7 +120,7 @@ def next_slots(name: str, /, *, after: str | None = None, count: int = 5, json: 
     Args:
         after: An ISO 8601 time, by default now. With no offset, it is in the autopilot's time zone.
     """
-    slots = signin.connect().get(_path(name, "next"), after=after, count=count)["items"]
+    slots = signin.connect().get(autopilots.path(name, "next"), after=after, count=count)["items"]
     output.result(slots, json, "\n".join(slots) or "It has no schedule; give it one with --cron.")
 
 
@@ -135,9 +129,9 @@ def webhook(name: str, /, *, off: Flag = False, json: Json = False) -> None:
     """Give it a webhook, or a new secret for the one that it has."""
     client = signin.connect()
     if off:
-        client.delete(_path(name, "webhook"))
-        output.result(autopilots.connect().get(name), json, "Its webhook is closed.")
+        client.delete(autopilots.path(name, "webhook"))
+        output.result(autopilots.get(name), json, "Its webhook is closed.")
     else:
-        hook = client.post(_path(name, "webhook"))
+        hook = client.post(autopilots.path(name, "webhook"))
         sentence = f"Post to {hook['url']}, signed with this secret, which is not shown again.\n\n  {hook['secret']}"
         output.result(hook, json, sentence)

@@ -6,7 +6,7 @@ from pathlib import Path
 from cyclopts import App
 
 from airside_cli import output
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_protocol.problems import Problem
 
 command = App(name="bootstrap", help=__doc__)

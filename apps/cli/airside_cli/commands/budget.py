@@ -10,16 +10,19 @@ from cyclopts import App, Parameter
 from airside_cli import output
 from airside_cli.arguments import clearable, given
 from airside_cli.named import Named
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_protocol.problems import Problem
 
-_COLUMNS: dict[str, output.Column] = {
-    **{name: name for name in ("name", "per", "agent", "project")},
-    "money": lambda budget: budget["cost_ticks"] and output.dollars(budget["cost_ticks"]),
-    "tokens": "tokens",
-    "used": lambda budget: (spent := budget["spent"]) and f"{spent['percent']}%{' (estimated)' * spent['estimated']}",
-    "renews": lambda budget: budget["spent"] and budget["spent"]["renews"],
-}
+_COLUMNS: output.Columns = (
+    "name",
+    "per",
+    "agent",
+    "project",
+    ("money", lambda budget: budget["cost_ticks"] and output.dollars(budget["cost_ticks"])),
+    "tokens",
+    ("used", lambda budget: (spent := budget["spent"]) and f"{spent['percent']}%{' (estimated)' * spent['estimated']}"),
+    ("renews", lambda budget: budget["spent"] and budget["spent"]["renews"]),
+)
 
 command = App(name="budget", help=__doc__)
 budgets = Named("budgets", "budget")
@@ -29,9 +32,8 @@ budgets.add_list_and_delete(command, _COLUMNS, "Tasks that waited for it go ahea
 def _whole(text: str | None, option: str, scale: int = 1) -> int | None:
     if not text:
         return None
-    if not re.fullmatch(r"\$?[0-9]{0,15}\.?[0-9]{1,10}", text) or not (
-        amount := round(Decimal(text.lstrip("$")) * scale)
-    ):
+    amount = round(Decimal(text.lstrip("$")) * scale) if re.fullmatch(r"\$?[0-9]{0,15}\.?[0-9]{1,10}", text) else 0
+    if not amount:
         raise Problem("invalid", f"{option} takes a number above zero, in digits with no commas.")
     return amount
 
@@ -85,4 +87,4 @@ def edit(budget: str, /, *, name: str | None = None, fields: Fields = NO_FIELDS,
 @command.command
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a budget."""
-    output.details(budgets.connect().get(name), json, _COLUMNS)
+    output.details(budgets.get(name), json, _COLUMNS)

@@ -1,19 +1,16 @@
 """Talk to an agent in private."""
 
 import sys
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from airside_cli import following, output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Flag, Json
+from airside_cli.options import Body, Flag, Json
 from airside_client import Problem
 
 
 def command(
     agent: str,
-    text: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    text: Body = None,
     /,
     *,
     new: Flag = False,

@@ -4,8 +4,7 @@ from cyclopts import App
 
 from airside_cli import output, signin
 from airside_cli.arguments import text_or_file
-from airside_cli.issue_commands._options import Body, File
-from airside_cli.output import Flag, Json
+from airside_cli.options import Body, File, Flag, Json
 from airside_client.transport import segment
 
 command = App(name="comment", help=__doc__)

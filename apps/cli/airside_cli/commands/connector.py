@@ -3,7 +3,6 @@
 import getpass
 import sys
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,39 +10,39 @@ from cyclopts import App, Parameter
 
 from airside_cli import output, signin
 from airside_cli.arguments import clearable, given, listed, pairs, read_text, text_or_file
-from airside_cli.output import Json
-from airside_client.transport import segment
+from airside_cli.named import Named
+from airside_cli.options import Body, File, Json, Limit
 from airside_protocol.problems import Problem
 from airside_protocol.resources.connectors import MandateScope, Outcome
 
 command = App(name="connector", help=__doc__)
+connectors = Named("connectors", "connector")
 
-Repeated = Annotated[list[str] | None, Parameter(negative=())]
 
 _FIELDS = ("name", "kind", "health", "problems", "agent", "repo", "scope", "allow", "triage_agent", "policy_version",
            "sponsor", "settings", "identities", "waiting", "unsent", "webhook_url")  # fmt: skip
 
 
 @Parameter(name="*")
-@dataclass
-class Options:
-    set: Repeated = None
+@dataclass(frozen=True, kw_only=True)
+class Fields:
+    set: list[str] | None = None
     """A setting, as NAME=VALUE."""
-    set_file: Repeated = None
+    set_file: list[str] | None = None
     """A setting read from a file, as NAME=PATH. The path - is standard input."""
     repo: str | None = None
     """The repository in which its issues are worked on."""
     scope: MandateScope | None = None
     """How far work may go."""
-    allow: Repeated = None
+    allow: list[str] | None = None
     """A sender who may ask, by the id that the log shows."""
     triage_agent: str | None = None
     """An agent that judges each request by the policy."""
-    policy: str | None = None
-    policy_file: Path | None = None
+    policy: Body = None
+    policy_file: File = None
     poll_seconds: float | None = None
 
-    def body(self) -> dict[str, Any]:
+    def request(self) -> dict[str, Any]:
         files = {name: read_text(Path(path)) for name, path in pairs(self.set_file, "--set-file").items()}
         rules = given(scope=self.scope, allow=listed(self.allow), poll_seconds=self.poll_seconds)
         rules |= given(policy=text_or_file(self.policy, self.policy_file))
@@ -51,8 +50,7 @@ class Options:
         return {"settings": pairs(self.set, "--set") | files, **rules}
 
 
-def _path(name: str) -> str:
-    return f"connectors/{segment(name)}"
+NO_FIELDS = Fields()
 
 
 def _settings(kind: str) -> list[dict[str, Any]]:
@@ -81,11 +79,9 @@ def kinds(kind: str | None = None, /, *, json: Json = False) -> None:
 
 
 @command.command
-def add(
-    kind: str, /, *, agent: str, name: str | None = None, options: Options | None = None, json: Json = False
-) -> None:
+def add(kind: str, /, *, agent: str, name: str | None = None, fields: Fields = NO_FIELDS, json: Json = False) -> None:
     """Add a connector. In a terminal, it asks for the required settings that are missing."""
-    can_ask, body = sys.stdin.isatty(), (options or Options()).body()
+    can_ask, body = sys.stdin.isatty(), fields.request()
     for setting in _settings(kind) if can_ask else []:
         if setting["required"] and setting["name"] not in body["settings"]:
             ask = getpass.getpass if setting["secret"] else input
@@ -106,7 +102,7 @@ def list_connectors(*, json: Json = False) -> None:
 @command.command
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a connector's rules and health."""
-    output.details(signin.connect().get(_path(name)), json, _FIELDS)
+    output.details(connectors.get(name), json, _FIELDS)
 
 
 @command.command
@@ -116,26 +112,24 @@ def edit(
     *,
     agent: str | None = None,
     enabled: Annotated[bool | None, Parameter(negative="--paused")] = None,
-    options: Options | None = None,
+    fields: Fields = NO_FIELDS,
     json: Json = False,
 ) -> None:
     """Change a connector. An empty value clears an option or a setting."""
-    body = (options or Options()).body() | given(agent=agent, enabled=enabled)
-    output.details(signin.connect().patch(_path(name), body), json, _FIELDS)
+    body = fields.request() | given(agent=agent, enabled=enabled)
+    output.details(signin.connect().patch(connectors.path(name), body), json, _FIELDS)
 
 
 @command.command
 def remove(name: str, /, *, json: Json = False) -> None:
     """Delete a connector and its log. Its issues stay."""
-    connector = signin.connect().get(_path(name))
-    signin.connect().delete(_path(name))
-    output.result(connector, json, f"Removed {connector['name']}.")
+    connectors.delete(name, json, "Removed")
 
 
 @command.command
 def test(name: str, /, *, json: Json = False) -> None:
     """Check that a connector can sign in."""
-    result = signin.connect().post(f"{_path(name)}/test")
+    result = signin.connect().post(connectors.path(name, "test"))
     if not result["ok"]:
         raise Problem("connector_failed", result["message"])
     output.result(result, json, result["message"])
@@ -144,32 +138,34 @@ def test(name: str, /, *, json: Json = False) -> None:
 @command.command
 def authorize(name: str, /, *, json: Json = False) -> None:
     """Print the address at which to grant a connector its access."""
-    result = signin.connect().post(f"{_path(name)}/authorize")
+    result = signin.connect().post(connectors.path(name, "authorize"))
     output.result(result, json, f"Open this within 15 minutes:\n\n  {result['url']}")
 
 
 @command.command
-def log(name: str, /, *, outcome: Outcome | None = None, limit: int = 50, json: Json = False) -> None:
+def log(name: str, /, *, outcome: Outcome | None = None, limit: Limit = 50, json: Json = False) -> None:
     """List a connector's triggers, newest first, with why each did or did not start work."""
-    rows = islice(signin.connect().each(f"{_path(name)}/triggers", **given(outcome=outcome)), max(limit, 0))
-    output.table(rows, json, ("seq", "sender", "summary", "outcome", "issue", "reason"), "Nothing has arrived.")
+    rows = signin.connect().each(connectors.path(name, "triggers"), outcome=outcome)
+    output.listing(
+        rows, limit, json, ("seq", "sender", "summary", "outcome", "issue", "reason"), "Nothing has arrived."
+    )
 
 
 @command.command
 def retry(name: str, seq: int, /, *, json: Json = False) -> None:
     """Judge an ignored trigger again."""
-    output.result(signin.connect().post(f"{_path(name)}/triggers/{seq}/retry"), json, "Queued.")
+    output.result(signin.connect().post(connectors.path(name, "triggers", seq, "retry")), json, "Queued.")
 
 
 @command.command
 def link(name: str, /, *, json: Json = False) -> None:
     """Link your account on the outside service to your membership."""
-    code = signin.connect().post(f"{_path(name)}/identities")
+    code = signin.connect().post(connectors.path(name, "identities"))
     output.result(code, json, f"Within 15 minutes, say this to Airside there:\n\n  {code['message']}")
 
 
 @command.command
-def unlink(name: str, member: str = "me", /) -> None:
+def unlink(name: str, member: str = "me", /, *, json: Json = False) -> None:
     """Undo a link."""
-    signin.connect().delete(f"{_path(name)}/identities/{segment(member)}")
-    output.say("Unlinked.")
+    signin.connect().delete(connectors.path(name, "identities", member))
+    output.result({"member": member}, json, "Unlinked.")

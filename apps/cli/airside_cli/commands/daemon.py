@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import App, Parameter
 
 from airside_cli import output
-from airside_cli.output import Json
+from airside_cli.arguments import given
+from airside_cli.options import Json
 
 if TYPE_CHECKING:
     from airside_daemon.settings import Settings
@@ -24,10 +25,9 @@ def _settings(**flags: Any) -> tuple["Settings", dict[str, Any]]:
     from airside_chassis.logs import configure_logs
     from airside_daemon.settings import load_settings
 
-    given = {name: value for name, value in flags.items() if value is not None}
-    settings = load_settings(given)
+    settings = load_settings(given(**flags))
     configure_logs(settings.log_level)
-    return settings, given
+    return settings, given(**flags)
 
 
 @command.command

@@ -12,7 +12,7 @@ from typing import Any
 
 from airside_chassis.home import home
 from airside_cli import following, output
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_cli.stack import browser, ports
 from airside_cli.stack.plan import AIRSIDE
 from airside_client import Client

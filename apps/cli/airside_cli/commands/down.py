@@ -1,7 +1,7 @@
 """Stop Airside on this machine."""
 
 from airside_cli import output
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_cli.stack.children import end_recorded
 
 

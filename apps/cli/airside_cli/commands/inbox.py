@@ -1,34 +1,29 @@
 """Read your inbox, and choose which issues you hear of."""
 
-from itertools import islice
-
 from cyclopts import App
 
 from airside_cli import output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json, Limit
 from airside_client.transport import segment
 
 command = App(name="inbox", help=__doc__)
 
 
 @command.default
-def list_notices(*, unread: Flag = False, archived: Flag = False, limit: int | None = None, json: Json = False) -> None:
+def list_notices(*, unread: Flag = False, archived: Flag = False, limit: Limit = None, json: Json = False) -> None:
     """List your notices, newest first.
 
     Args:
         unread: Only those that you have not read.
         archived: Those that you archived.
-        limit: At most this many.
     """
-    notices = islice(signin.connect().each("inbox", unread=unread, archived=archived), limit and max(limit, 0))
-    columns: dict[str, output.Column] = {"id": "id", "new": lambda notice: "" if notice["read"] else "*"}
-    columns |= {
-        "issue": "issue",
-        "title": "title",
-        "what": lambda n: ": ".join(filter(None, (n["summary"], n["body"]))),
-    }
-    output.table(notices, json, columns, "Nothing here.")
+    columns: output.Columns = (
+        "id", ("new", lambda notice: "" if notice["read"] else "*"), "issue", "title",
+        ("what", lambda notice: ": ".join(filter(None, (notice["summary"], notice["body"])))),
+    )  # fmt: skip
+    notices = signin.connect().each("inbox", unread=unread, archived=archived)
+    output.listing(notices, limit, json, columns, "Nothing here.")
 
 
 command.command(list_notices, name="list")

@@ -4,7 +4,7 @@ from cyclopts import App
 
 from airside_cli.arguments import given
 from airside_cli.named import Named
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 command = App(name="label", help=__doc__)
 labels = Named("labels", "label")

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from airside_cli import output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_client import Client, Problem
 
 

@@ -1,7 +1,7 @@
 """Sign this terminal out, and revoke its token."""
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_client import Client, Problem
 
 

@@ -3,7 +3,7 @@
 from cyclopts import App
 
 from airside_cli import output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_client.transport import segment
 
 command = App(name="machine", help=__doc__)
@@ -20,7 +20,8 @@ def add(name: str, /, *, shared: Flag = False, enrolment: Flag = False, json: Js
     client = signin.connect()
     added = client.post("enrolments" if enrolment else "machines", {"name": name, "shared": shared})
     line = f"airside daemon run --url {client.url} --token {added['token']}"
-    output.result(added, json, f"Run this on {name}. The token is not shown again.\n\n  {line}")
+    where = "each machine" if enrolment else name
+    output.result(added, json, f"Run this on {where}. The token is not shown again.\n\n  {line}")
 
 
 @command.command(name="list")
@@ -34,8 +35,11 @@ def list_machines(*, enrolment: Flag = False, json: Json = False) -> None:
     if enrolment:
         output.table(client.each("enrolments"), json, ("name", "owner", "shared"), "No enrolment tokens.")
         return
-    columns: dict[str, output.Column] = {name: name for name in ("name", "online", "owner", "shared", "labels")}
-    columns |= {"busy": lambda m: f"{m['busy']}/{m['slots']}", "runtimes": lambda m: [r["kind"] for r in m["runtimes"]]}
+    columns: output.Columns = (
+        "name", "online", "owner", "shared", "labels",
+        ("busy", lambda machine: f"{machine['busy']}/{machine['slots']}"),
+        ("runtimes", lambda machine: [runtime["kind"] for runtime in machine["runtimes"]]),
+    )  # fmt: skip
     output.table(client.machines.each(), json, columns, "No machines yet; run `airside machine add NAME`.")
 
 

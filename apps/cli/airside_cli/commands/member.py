@@ -4,12 +4,14 @@ from cyclopts import App
 
 from airside_cli import output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Json
+from airside_cli.named import Named
+from airside_cli.options import Json
 from airside_client import Client
 from airside_client.transport import segment
 from airside_protocol.states import Role
 
 command = App(name="member", help=__doc__)
+members = Named("members", "member")
 
 
 @command.command(name="list")
@@ -21,8 +23,7 @@ def list_members(*, json: Json = False) -> None:
 @command.command
 def show(name: str = "me", /, *, json: Json = False) -> None:
     """Show a member, by default yourself."""
-    member = signin.connect().get(f"members/{segment(name)}")
-    output.details(member, json, ("name", "email", "role", "id", "joined_at"))
+    output.details(members.get(name), json, ("name", "email", "role", "id", "joined_at"))
 
 
 @command.command
@@ -55,23 +56,20 @@ def uninvite(id: str, /, *, json: Json = False) -> None:
 @command.command(name="role")
 def set_role(name: str, role: Role, /, *, json: Json = False) -> None:
     """Change a member's role."""
-    member = signin.connect().patch(f"members/{segment(name)}", {"role": role})
+    member = signin.connect().patch(members.path(name), {"role": role})
     output.result(member, json, f"{member['name']}'s role is {role}.")
 
 
 @command.command
 def remove(name: str, /, *, json: Json = False) -> None:
     """Remove a member, which ends their access, machines and running tasks at once. Remove `me` to leave."""
-    client = signin.connect()
-    member = client.get(f"members/{segment(name)}")
-    client.delete(f"members/{member['id']}")
-    output.result(member, json, f"Removed {member['name']}.")
+    members.delete(name, json, "Removed")
 
 
 @command.command(name="reset-link")
 def reset_link(name: str, /, *, json: Json = False) -> None:
     """Print a link with which a member sets a new password. Using it ends their tokens and machines."""
-    link = signin.connect().post(f"members/{segment(name)}/reset-links")
+    link = signin.connect().post(members.path(name, "reset-links"))
     output.result(link, json, link["url"])
 
 

@@ -1,7 +1,7 @@
 """Bring the database's schema up to date."""
 
 from airside_cli import output
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(*, json: Json = False) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def _what(need: Any) -> str:
@@ -38,6 +38,7 @@ def _next_step(need: Any) -> str:
 
 def command(*, json: Json = False) -> None:
     """Show the questions, approvals, reviews, failures and offline machines that wait on you, oldest first."""
-    columns: dict[str, output.Column] = {"kind": "kind", "issue": lambda need: need["issue"] and need["issue"]["key"]}
-    columns |= {"what": _what, "next": _next_step}
+    columns: output.Columns = (
+        "kind", ("issue", lambda need: need["issue"] and need["issue"]["key"]), ("what", _what), ("next", _next_step),
+    )  # fmt: skip
     output.table(signin.connect().each("needs-you"), json, columns, "Nothing waits on you.")

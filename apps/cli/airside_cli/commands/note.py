@@ -3,7 +3,7 @@
 from cyclopts import App
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_client.transport import segment
 
 command = App(name="note", help=__doc__)

@@ -5,7 +5,7 @@ from cyclopts import App
 from airside_cli import output, signin
 from airside_cli.arguments import clearable, given
 from airside_cli.commands.webhook import show_deliveries
-from airside_cli.output import Json
+from airside_cli.options import Json, Limit
 
 command = App(name="notify", help=__doc__)
 
@@ -53,10 +53,11 @@ def choose(
 def test(*, json: Json = False) -> None:
     """Send yourself a notice."""
     signin.connect().post("notifications/test")
-    output.result({}, json, "Sent; `airside notify log` shows how it went.")
+    sentence = "A test notice is in your inbox, and goes to each channel that is set up; see `airside notify log`."
+    output.result({}, json, sentence)
 
 
 @command.command
-def log(*, limit: int = 50, json: Json = False) -> None:
+def log(*, limit: Limit = 50, json: Json = False) -> None:
     """List what was sent to you, newest first."""
     show_deliveries("notifications/deliveries", limit, json)

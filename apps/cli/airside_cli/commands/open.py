@@ -1,7 +1,7 @@
 """Open the board in a browser, signed in."""
 
 from airside_cli import output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_cli.stack import browser
 
 

@@ -7,9 +7,8 @@ from cyclopts import App, Parameter
 
 from airside_cli import output
 from airside_cli.arguments import clearable, given, listed, text_or_file
-from airside_cli.issue_commands._options import Body, File
 from airside_cli.named import Named
-from airside_cli.output import Json
+from airside_cli.options import Body, File, Json
 
 command = App(name="project", help=__doc__)
 projects = Named("projects", "project")
@@ -55,4 +54,4 @@ def edit(project: str, /, *, name: str | None = None, fields: Fields = NO_FIELDS
 @command.command
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a project. `airside issue list --project NAME` lists its issues."""
-    output.details(projects.connect().get(name), json, ("name", "lead", "repos", "notes"))
+    output.details(projects.get(name), json, ("name", "lead", "repos", "notes"))

@@ -1,31 +1,26 @@
 """Add, list and change repositories."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from airside_chassis.home import allow_local_repo
 from airside_cli import local_repos, output, signin
 from airside_cli.arguments import clearable, given, is_url, listed
-from airside_cli.output import Json
+from airside_cli.named import Named
+from airside_cli.options import Json
 
 command = App(name="repo", help=__doc__)
+repos = Named("repos", "repository")
 
 
-@command.command
-def add(
-    path_or_url: str,
-    /,
-    *,
-    name: str | None = None,
-    setup: str | None = None,
-    check: list[str] | None = None,
-    copy_ignored: list[str] | None = None,
-    checkpoints: bool | None = None,
-    json: Json = False,
-) -> None:
-    """Add a repository: a folder on this machine, or a URL that any machine can clone.
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Fields:
+    """What a repository is added with, or changed to.
 
     Args:
         name: By default, the folder's name.
@@ -34,21 +29,38 @@ def add(
         copy_ignored: An ignored file to copy into worktrees, such as .env. May be repeated.
         checkpoints: Whether work in progress is pushed to a URL's remote, so that it can move between machines.
     """
-    settings = given(name=name, setup=setup, checks=check, copy_ignored=copy_ignored, checkpoints=checkpoints)
+
+    name: str | None = None
+    setup: str | None = None
+    check: list[str] | None = None
+    copy_ignored: list[str] | None = None
+    checkpoints: bool | None = None
+
+    def request(self) -> Any:
+        lists = given(checks=listed(self.check), copy_ignored=listed(self.copy_ignored))
+        return given(name=self.name, checkpoints=self.checkpoints) | lists | clearable(setup=self.setup)
+
+
+NO_FIELDS = Fields()
+
+
+@command.command
+def add(path_or_url: str, /, *, fields: Fields = NO_FIELDS, json: Json = False) -> None:
+    """Add a repository: a folder on this machine, or a URL that any machine can clone."""
     client = signin.connect()
     if is_url(path_or_url):
         if path_or_url.startswith("file://"):
             allow_local_repo(Path(unquote(urlsplit(path_or_url).path)).resolve())
-        repo = client.repos.create(settings | {"url": path_or_url})
+        repo = client.repos.create(fields.request() | {"url": path_or_url})
     else:
-        repo = local_repos.add(client, Path(path_or_url), **settings)
+        repo = local_repos.add(client, Path(path_or_url), **fields.request())
     output.result(repo, json, f"Added {repo['name']} ({repo['path'] or repo['url']}).")
 
 
 @command.command(name="list")
 def list_repos(*, json: Json = False) -> None:
     """List the repositories."""
-    columns: dict[str, output.Column] = {"name": "name", "source": lambda r: r["path"] or r["url"], "checks": "checks"}
+    columns: output.Columns = ("name", ("source", lambda repo: repo["path"] or repo["url"]), "checks")
     output.table(signin.connect().repos.each(), json, columns, "No repositories yet; run `airside repo add PATH`.")
 
 
@@ -56,33 +68,16 @@ def list_repos(*, json: Json = False) -> None:
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a repository's settings."""
     fields = ("name", "path", "url", "owner", "setup", "checks", "copy_ignored", "checkpoints")
-    output.details(signin.connect().repos.get(name), json, fields)
+    output.details(repos.get(name), json, fields)
 
 
 @command.command
-def edit(
-    repo: str,
-    /,
-    *,
-    name: str | None = None,
-    setup: str | None = None,
-    check: list[str] | None = None,
-    copy_ignored: list[str] | None = None,
-    checkpoints: bool | None = None,
-    json: Json = False,
-) -> None:
+def edit(repo: str, /, *, fields: Fields = NO_FIELDS, json: Json = False) -> None:
     """Change a repository's settings. An empty value clears one."""
-    lists = given(checks=listed(check), copy_ignored=listed(copy_ignored))
-    changed = signin.connect().repos.edit(
-        repo, given(name=name, checkpoints=checkpoints) | lists | clearable(setup=setup)
-    )
-    output.result(changed, json, f"Changed {changed['name']}.")
+    repos.edit(repo, fields.request(), json)
 
 
 @command.command
 def remove(name: str, /, *, json: Json = False) -> None:
     """Remove a repository from the workspace. Its files and branches stay."""
-    client = signin.connect()
-    repo = client.repos.get(name)
-    client.repos.delete(repo["id"])
-    output.result(repo, json, f"Removed {repo['name']}.")
+    repos.delete(name, json, "Removed")

@@ -1,7 +1,7 @@
 """Show or choose the agent that reviews work in a repository."""
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(repo: str, agent: str | None = None, /, *, json: Json = False) -> None:

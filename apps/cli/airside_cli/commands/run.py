@@ -4,7 +4,7 @@ from pathlib import Path
 
 from airside_cli import following, local_repos, output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Flag, Json, Text
+from airside_cli.options import Flag, Json, Text
 from airside_client import Client, Problem
 
 _TITLE_CHARACTERS = 120

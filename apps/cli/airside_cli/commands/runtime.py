@@ -1,9 +1,11 @@
 """List the agent CLIs on each machine, and the kinds that Airside can drive."""
 
+from operator import itemgetter
+
 from cyclopts import App
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 command = App(name="runtime", help=__doc__)
 
@@ -29,8 +31,15 @@ def kinds(*, json: Json = False) -> int:
     fields = {"kind", "name", "family", "executable", "install", "tested"}
     rows = [each.model_dump(include=fields) | {"supports": each.features} for each in descriptors.values()]
     rows.sort(key=lambda row: (not row["tested"], row["kind"]))
-    columns: dict[str, output.Column] = {name: name for name in ("kind", "name", "family", "executable", "supports")}
-    output.table(rows, json, columns | {"run for real": "tested"}, "")
+    columns: output.Columns = (
+        "kind",
+        "name",
+        "family",
+        "executable",
+        "supports",
+        ("run for real", itemgetter("tested")),
+    )
+    output.table(rows, json, columns, "")
     for problem in problems:
         output.note(problem)
     return 1 if problems else 0

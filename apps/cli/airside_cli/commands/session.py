@@ -5,7 +5,7 @@ from typing import Any
 from cyclopts import App
 
 from airside_cli import output, signin
-from airside_cli.output import Json, Text
+from airside_cli.options import Json, Limit, Text
 
 command = App(name="session", help=__doc__)
 
@@ -17,26 +17,28 @@ def _question(session: Any) -> str | None:
     return question and " ".join([question["body"], *(f"[{option}]" for option in question["options"] or [])])
 
 
+def _plan(session: Any) -> str:
+    return "".join(f"\n  {_MARKS[step['status']]} {step['content']}" for step in session["plan"])
+
+
 @command.command(name="list")
-def list_sessions(*, issue: str | None = None, json: Json = False) -> None:
+def list_sessions(*, issue: str | None = None, limit: Limit = None, json: Json = False) -> None:
     """List sessions, newest first."""
-    columns: dict[str, output.Column] = {"id": lambda session: session["id"][:8]}
-    columns |= {name: name for name in ("issue", "agent", "state", "title")}
-    output.table(
-        signin.connect().sessions.each(issue=issue), json, columns, "No sessions yet; delegate an issue to an agent."
-    )
+    columns = (output.SHORT_ID, "issue", "agent", "state", "title")
+    sessions = signin.connect().sessions.each(issue=issue)
+    output.listing(sessions, limit, json, columns, "No sessions yet; delegate an issue to an agent.")
 
 
 @command.command
 def show(id: str, /, *, json: Json = False) -> None:
     """Show a session, with its plan and its open question."""
-    fields: dict[str, output.Column] = {name: name for name in ("id", "issue", "title", "agent", "state", "branches")}
-    fields |= {
-        "worktree": lambda session: session["worktree"] and "{path} on {machine}".format(**session["worktree"]),
-        "pending prompts": lambda session: session["pending_prompts"] or None,
-        "question": _question,
-        "plan": lambda session: "".join(f"\n  {_MARKS[step['status']]} {step['content']}" for step in session["plan"]),
-    }
+    fields: output.Columns = (
+        "id", "issue", "title", "agent", "state", "branches",
+        ("worktree", lambda session: session["worktree"] and "{path} on {machine}".format(**session["worktree"])),
+        ("pending prompts", lambda session: session["pending_prompts"] or None),
+        ("question", _question),
+        ("plan", _plan),
+    )  # fmt: skip
     output.details(signin.connect().sessions.get(id), json, fields)
 
 

@@ -3,7 +3,7 @@
 import getpass
 
 from airside_cli import output
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_protocol.problems import NotFound
 
 

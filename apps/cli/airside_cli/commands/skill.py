@@ -4,10 +4,12 @@ from cyclopts import App
 
 from airside_cli import output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Json
+from airside_cli.named import Named
+from airside_cli.options import Json
 from airside_client.transport import segment
 
 command = App(name="skill", help=__doc__)
+skills = Named("skills", "skill")
 
 
 @command.command(name="import")
@@ -23,10 +25,10 @@ def import_skills(source: str, /, *, path: str = "", to: list[str] | None = None
     client = signin.connect()
     agents = [client.agents.get(name)["id"] for name in to or []]
     sent = client.send("POST", "skills", skill_sources.pack(source, path), headers={"Content-Type": "application/zip"})
-    skills = sent.json()["items"]
+    imported = sent.json()["items"]
     for agent in agents:
-        skills = [client.put(f"agents/{agent}/skills/{skill['id']}", {}) for skill in skills]
-    output.table(skills, json, ("name", "version", "agents", "description"), "")
+        imported = [client.put(f"agents/{agent}/skills/{skill['id']}", {}) for skill in imported]
+    output.table(imported, json, ("name", "version", "agents", "description"), "")
 
 
 @command.command(name="list")
@@ -40,13 +42,13 @@ def list_skills(*, json: Json = False) -> None:
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a skill."""
     fields = ("name", "description", "version", "owner", "agents", "files", "updated_at")
-    output.details(signin.connect().get(f"skills/{segment(name)}"), json, fields)
+    output.details(skills.get(name), json, fields)
 
 
 @command.command
 def versions(name: str, /, *, json: Json = False) -> None:
     """List a skill's versions, newest first."""
-    rows = signin.connect().each(f"skills/{segment(name)}/versions")
+    rows = signin.connect().each(skills.path(name, "versions"))
     output.table(rows, json, ("version", "author", "created_at", "description"), "")
 
 
@@ -71,7 +73,4 @@ def detach(name: str, agent: str, /, *, json: Json = False) -> None:
 @command.command
 def delete(name: str, /, *, json: Json = False) -> None:
     """Delete a skill with all of its versions."""
-    client = signin.connect()
-    skill = client.get(f"skills/{segment(name)}")
-    client.delete(f"skills/{skill['id']}")
-    output.result(skill, json, f"Deleted {skill['name']}.")
+    skills.delete(name, json)

@@ -7,9 +7,8 @@ from cyclopts import App, Parameter
 
 from airside_cli import output
 from airside_cli.arguments import given, listed, text_or_file
-from airside_cli.issue_commands._options import Body, File
 from airside_cli.named import Named
-from airside_cli.output import Json
+from airside_cli.options import Body, File, Json
 
 command = App(name="squad", help=__doc__)
 squads = Named("squads", "squad")
@@ -54,4 +53,4 @@ def edit(
 @command.command
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a squad."""
-    output.details(squads.connect().get(name), json, ("name", "leader", "members", "owner", "instructions"))
+    output.details(squads.get(name), json, ("name", "leader", "members", "owner", "instructions"))

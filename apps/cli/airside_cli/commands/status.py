@@ -1,7 +1,7 @@
 """Show whether Airside is running on this machine."""
 
 from airside_cli import output
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_cli.stack import health
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from cyclopts import App
 
 from airside_cli import following, output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json, Limit
 from airside_client import Problem
 
 command = App(name="task", help=__doc__)
@@ -21,34 +21,32 @@ def _failure(task: Any) -> str | None:
     return task["failure"] and "{code}: {message} {next_step}".format(**task["failure"])
 
 
-def _show(task: Any, json: bool) -> None:
-    names = ("id", "issue", "agent", "trigger", "status", "outcome", "attempt", "machine", "waiting_for", "branch")
-    fields: dict[str, output.Column] = {name.replace("_", " "): name for name in names}
-    output.details(task, json, fields | {"session": "session_id", "usage": _usage, "failure": _failure})
+def _note(task: Any) -> str | None:
+    return f"waiting for {task['waiting_for']}" if task["waiting_for"] else _failure(task) or task["branch"]
+
+
+_FIELDS: output.Columns = (
+    "id", "issue", "agent", "trigger", "status", "outcome", "attempt", "machine", "waiting_for", "branch",
+    ("session", lambda task: task["session_id"]), ("usage", _usage), ("failure", _failure),
+)  # fmt: skip
 
 
 @command.command(name="list")
-def list_tasks(*, issue: str | None = None, live: Flag = False, json: Json = False) -> None:
+def list_tasks(*, issue: str | None = None, live: Flag = False, limit: Limit = None, json: Json = False) -> None:
     """List tasks: an issue's in order, or the workspace's newest first.
 
     Args:
         live: Only those that are queued or at work.
     """
-    columns: dict[str, output.Column] = {
-        "id": lambda task: task["id"][:8],
-        **{name: name for name in ("issue", "agent", "status")},
-        "note": lambda task: (
-            f"waiting for {task['waiting_for']}" if task["waiting_for"] else _failure(task) or task["branch"]
-        ),
-    }
-    tasks = signin.connect().tasks.each(issue=issue, live=live)
-    output.table(tasks, json, columns, 'No tasks; start one with `airside run "TEXT"`.')
+    columns = (output.SHORT_ID, "issue", "agent", "status", ("note", _note))
+    empty = "No task matches." if issue or live else 'No tasks yet; start one with `airside run "TEXT"`.'
+    output.listing(signin.connect().tasks.each(issue=issue, live=live), limit, json, columns, empty)
 
 
 @command.command
 def show(id: str, /, *, json: Json = False) -> None:
     """Show a task. The first 8 characters of its id are enough."""
-    _show(signin.connect().tasks.get(id), json)
+    output.details(signin.connect().tasks.get(id), json, _FIELDS)
 
 
 @command.command
@@ -99,7 +97,7 @@ def wait(id: str, /, *, timeout: float | None = None, json: Json = False) -> int
             signal.setitimer(signal.ITIMER_REAL, min(max(timeout, 0.001), 1e8))
         task = client.tasks.wait(id)
         signal.setitimer(signal.ITIMER_REAL, 0)
-    _show(task, json)
+    output.details(task, json, _FIELDS)
     return following.exit_status(task)
 
 

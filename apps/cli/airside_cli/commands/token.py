@@ -5,7 +5,8 @@ from typing import Literal
 from cyclopts import App
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.arguments import given
+from airside_cli.options import Json
 from airside_client.transport import segment
 from airside_protocol.states import Scope
 
@@ -22,8 +23,8 @@ def create(
         scope: The most that it may do; each includes those before it. By default, all that you may.
         days: How long until it expires, or `never`.
     """
-    fields = {"name": name, "expires_in_days": None if days == "never" else days}
-    made = signin.connect().post("/tokens", fields | ({"scopes": scope} if scope else {}))
+    fields = given(name=name, scopes=scope) | {"expires_in_days": None if days == "never" else days}
+    made = signin.connect().post("/tokens", fields)
     expiry = f"expires on {made['expires_at'][:10]}" if made["expires_at"] else "never expires"
     output.result(made, json, f"The token {expiry}, and is not shown again.\n\n  {made['token']}")
 
@@ -31,9 +32,8 @@ def create(
 @command.command(name="list")
 def list_tokens(*, json: Json = False) -> None:
     """List your tokens, and the browsers that are signed in as you."""
-    columns: dict[str, output.Column] = {"id": lambda token: token["id"][:8]}
-    columns |= {name: name for name in ("kind", "name", "scopes", "current")}
-    columns |= {"expires": lambda token: (token["expires_at"] or "never")[:10]}
+    expires: output.Column = ("expires", lambda token: (token["expires_at"] or "never")[:10])
+    columns = (output.SHORT_ID, "kind", "name", "scopes", "current", expires)
     output.table(signin.connect().each("/tokens"), json, columns, "No tokens.")
 
 

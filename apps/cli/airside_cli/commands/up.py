@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from airside_cli import output
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_cli.stack import launch
 from airside_cli.stack.plan import Plan
 from airside_cli.stack.state import Running, log_path

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from airside_cli import output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_protocol.problems import Problem
 
 
@@ -14,15 +14,15 @@ def _cost(row: Any) -> str:
     return known if row["cost_ticks"] is not None else f"{known} + unknown" if row["known_cost_ticks"] else "unknown"
 
 
-_COLUMNS: dict[str, output.Column] = {
-    "cost": _cost,
-    "input": lambda row: f"{row['input_tokens']:,}",
-    "output": lambda row: f"{row['output_tokens']:,}",
-    "cache": lambda row: f"{row['cache_read_tokens'] + row['cache_write_tokens']:,}",
-    "tasks": lambda row: row["completed"] + row["failed"] + row["cancelled"],
-    "success": lambda row: None if row["success_rate"] is None else f"{row['success_rate']:.0%}",
-    "mean time": lambda row: None if row["mean_seconds"] is None else f"{row['mean_seconds']:.0f} s",
-}
+_COLUMNS: output.Columns = (
+    ("cost", _cost),
+    ("input", lambda row: f"{row['input_tokens']:,}"),
+    ("output", lambda row: f"{row['output_tokens']:,}"),
+    ("cache", lambda row: f"{row['cache_read_tokens'] + row['cache_write_tokens']:,}"),
+    ("tasks", lambda row: row["completed"] + row["failed"] + row["cancelled"]),
+    ("success", lambda row: None if row["success_rate"] is None else f"{row['success_rate']:.0%}"),
+    ("mean time", lambda row: None if row["mean_seconds"] is None else f"{row['mean_seconds']:.0f} s"),
+)
 
 
 def command(
@@ -54,5 +54,5 @@ def command(
         output.as_json(report)
         return
     rows = report["rows"] and [*report["rows"], report["total"] | {"name": "Total"}]
-    columns = {by: lambda row: row["name"] or "No project", **_COLUMNS}
+    columns: output.Columns = ((by, lambda row: row["name"] or "No project"), *_COLUMNS)
     output.table(rows, False, columns, f"Nothing was used from {report['since']} to {report['until']}.")

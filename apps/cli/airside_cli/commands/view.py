@@ -7,7 +7,7 @@ from cyclopts import App
 from airside_cli.arguments import given
 from airside_cli.issue_commands._options import NO_FILTERS, Filters
 from airside_cli.named import Named
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 
 command = App(name="view", help=__doc__)
 views = Named("views", "view")

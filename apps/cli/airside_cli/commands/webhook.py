@@ -1,22 +1,18 @@
 """Send the workspace's events to other systems."""
 
-from itertools import islice
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
 from airside_cli import output, signin
 from airside_cli.arguments import given, listed
-from airside_cli.output import Json
-from airside_client.transport import segment
+from airside_cli.named import Named
+from airside_cli.options import Json, Limit
 
 command = App(name="webhook", help=__doc__)
+webhooks = Named("webhooks", "webhook")
 
-Events = Annotated[list[str] | None, Parameter(negative=(), help="Only this type, such as task.failed or 'issue.*'.")]
-
-
-def _path(name: str) -> str:
-    return f"webhooks/{segment(name)}"
+Events = Annotated[list[str] | None, Parameter(help="Only this type, such as task.failed or 'issue.*'.")]
 
 
 def _show_secret(webhook: Any, json: bool) -> None:
@@ -24,14 +20,13 @@ def _show_secret(webhook: Any, json: bool) -> None:
     output.result(webhook, json, sentence)
 
 
-def show_deliveries(path: str, limit: int, json: bool) -> None:
-    columns: dict[str, output.Column] = {"id": lambda delivery: delivery["id"][:8]}
-    columns |= {name: name for name in ("channel", "event", "state")}
-    columns |= {
-        "attempts": lambda d: len(d["attempts"]),
-        "error": lambda d: d["attempts"] and d["attempts"][-1]["error"],
-    }
-    output.table(islice(signin.connect().each(path), max(limit, 0)), json, columns, "Nothing has been sent.")
+def show_deliveries(path: str, limit: int | None, json: bool) -> None:
+    columns: output.Columns = (
+        output.SHORT_ID, "channel", "event", "state",
+        ("attempts", lambda delivery: len(delivery["attempts"])),
+        ("error", lambda delivery: delivery["attempts"] and delivery["attempts"][-1]["error"]),
+    )  # fmt: skip
+    output.listing(signin.connect().each(path), limit, json, columns, "Nothing has been sent.")
 
 
 @command.command
@@ -58,40 +53,37 @@ def edit(
     json: Json = False,
 ) -> None:
     """Change a webhook. An empty --event makes it follow everything."""
-    webhook = signin.connect().patch(_path(name), given(url=url, events=listed(event), enabled=enabled))
+    webhook = signin.connect().patch(webhooks.path(name), given(url=url, events=listed(event), enabled=enabled))
     output.details(webhook, json, ("name", "enabled", "events", "url"))
 
 
 @command.command
 def rotate(name: str, /, *, json: Json = False) -> None:
     """Replace a webhook's signing secret."""
-    _show_secret(signin.connect().post(f"{_path(name)}/secret"), json)
+    _show_secret(signin.connect().post(webhooks.path(name, "secret")), json)
 
 
 @command.command
 def remove(name: str, /, *, json: Json = False) -> None:
     """Delete a webhook and its log."""
-    client = signin.connect()
-    webhook = client.get(_path(name))
-    client.delete(_path(name))
-    output.result(webhook, json, f"Removed {webhook['name']}.")
+    webhooks.delete(name, json, "Removed")
 
 
 @command.command
 def test(name: str, /, *, json: Json = False) -> None:
     """Send a webhook.test event."""
     output.result(
-        signin.connect().post(f"{_path(name)}/test"), json, "Queued; `airside webhook log` shows how it went."
+        signin.connect().post(webhooks.path(name, "test")), json, "Queued; `airside webhook log` shows how it went."
     )
 
 
 @command.command
-def log(name: str, /, *, limit: int = 50, json: Json = False) -> None:
+def log(name: str, /, *, limit: Limit = 50, json: Json = False) -> None:
     """List a webhook's deliveries, newest first."""
-    show_deliveries(f"{_path(name)}/deliveries", limit, json)
+    show_deliveries(webhooks.path(name, "deliveries"), limit, json)
 
 
 @command.command
 def retry(name: str, delivery: str, /, *, json: Json = False) -> None:
     """Send a delivery again."""
-    output.result(signin.connect().post(f"{_path(name)}/deliveries/{segment(delivery)}/retry"), json, "Queued.")
+    output.result(signin.connect().post(webhooks.path(name, "deliveries", delivery, "retry")), json, "Queued.")

@@ -1,12 +1,10 @@
 """Create, change and switch between workspaces."""
 
-from pathlib import Path
-
 from cyclopts import App
 
 from airside_cli import output, signin
 from airside_cli.arguments import given, text_or_file
-from airside_cli.output import Json, Text
+from airside_cli.options import Body, File, Json
 from airside_client import Problem
 from airside_client.transport import segment
 
@@ -19,8 +17,8 @@ _FIELDS = ("slug", "name", "key_prefix", "guidance")
 def list_workspaces(*, json: Json = False) -> None:
     """List your workspaces."""
     client = signin.connect()
-    columns: dict[str, output.Column] = {name: name for name in ("slug", "name", "role")}
-    columns["current"] = lambda workspace: workspace["slug"] == client.workspace.lower()
+    current: output.Column = ("current", lambda workspace: workspace["slug"] == client.workspace.lower())
+    columns = ("slug", "name", "role", current)
     output.table(client.get("/me")["workspaces"], json, columns, "You belong to no workspace; ask for an invitation.")
 
 
@@ -43,9 +41,7 @@ def create(slug: str, /, *, name: str | None = None, key_prefix: str | None = No
 
 
 @command.command
-def edit(
-    *, name: str | None = None, guidance: Text | None = None, guidance_file: Path | None = None, json: Json = False
-) -> None:
+def edit(*, name: str | None = None, guidance: Body = None, guidance_file: File = None, json: Json = False) -> None:
     """Change the current workspace.
 
     Args:

@@ -1,15 +1,12 @@
 """The options that several subcommands share."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from cyclopts import Parameter
 
 from airside_cli.arguments import clearable, given, listed, text_or_file
-
-Body = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
-File = Annotated[Path | None, Parameter(allow_leading_hyphen=True)]
+from airside_cli.options import Body, File
 
 
 @Parameter(name="*")

@@ -43,13 +43,13 @@ def size_of(branch: Any) -> str:
 
 
 def table(proposals: list[Any], json: bool) -> None:
-    columns: dict[str, output.Column] = {
-        "agent": name_of,
-        "state": lambda each: "set aside" if each["part"] == "set_aside" else each["session"]["state"],
-        "changes": lambda each: [size_of(branch) for branch in each["branches"]],
-        "checks": lambda each: [branch["checks"].replace("_", " ") for branch in each["branches"]],
-        "flagged": lambda each: sum(branch["flagged"] for branch in each["branches"]),
-        "time": lambda each: f"{each['seconds']:.0f} s",
-        "cost": lambda each: output.dollars(each["session"]["usage"]["cost_ticks"]),
-    }
+    columns: output.Columns = (
+        ("agent", name_of),
+        ("state", lambda each: "set aside" if each["part"] == "set_aside" else each["session"]["state"]),
+        ("changes", lambda each: [size_of(branch) for branch in each["branches"]]),
+        ("checks", lambda each: [branch["checks"].replace("_", " ") for branch in each["branches"]]),
+        ("flagged", lambda each: sum(branch["flagged"] for branch in each["branches"])),
+        ("time", lambda each: f"{each['seconds']:.0f} s"),
+        ("cost", lambda each: output.dollars(each["session"]["usage"]["cost_ticks"])),
+    )
     output.table(proposals, json, columns, "No agent has work here yet; name some to compare.")

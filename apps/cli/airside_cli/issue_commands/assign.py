@@ -2,7 +2,7 @@
 
 from airside_cli import output, signin
 from airside_cli.arguments import given
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_client import Problem
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_cli.transfers import upload
 from airside_protocol import limits
 

@@ -2,8 +2,7 @@
 
 from airside_cli import output, signin
 from airside_cli.arguments import text_or_file
-from airside_cli.issue_commands._options import Body, File
-from airside_cli.output import Json
+from airside_cli.options import Body, File, Json
 
 _WHEN = {"on_start": "when it starts", "mid_turn": "as it works", "after_turn": "when its turn ends"}
 

@@ -4,7 +4,7 @@ import textwrap
 from typing import Any
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(key: str, /, *, json: Json = False) -> None:
@@ -18,7 +18,7 @@ def command(key: str, /, *, json: Json = False) -> None:
 def _shown(comment: Any) -> str:
     author, edited = comment["author"], ", edited" if comment["edited_at"] else ""
     lines = [
-        f"{author['name']} ({author['type']}), {comment['created_at'][:16]}{edited}, {comment['id'][:8]}",
+        f"{author['name']} ({author['type']}), {output.when(comment['created_at'])}{edited}, {comment['id'][:8]}",
         "(deleted)" if comment["deleted"] else comment["body"],
         "  ".join(f"{reaction['emoji']} {len(reaction['actors'])}" for reaction in comment["reactions"]),
     ]

@@ -2,7 +2,7 @@
 
 from airside_cli import signin
 from airside_cli.issue_commands import _proposals
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 
 
 def command(key: str, /, *agents: str, when_online: Flag = False, json: Json = False) -> None:

@@ -3,7 +3,7 @@
 from airside_cli import output, signin
 from airside_cli.arguments import given
 from airside_cli.issue_commands._options import NO_FIELDS, Fields
-from airside_cli.output import Flag, Json, Text
+from airside_cli.options import Flag, Json, Text
 
 
 def command(

@@ -1,7 +1,7 @@
 """Delete an issue, with its comments, attachments and sessions."""
 
 from airside_cli import output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_client import Problem
 
 

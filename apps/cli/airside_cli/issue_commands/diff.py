@@ -6,7 +6,7 @@ from typing import Any
 from airside_cli import output, signin
 from airside_cli.issue_commands import _proposals
 from airside_cli.issue_commands._proposals import Agent
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 
 _FLAGS = {"test": "an existing test", "build": "a build file"}
 _COLOURS = {"+": 32, "-": 31, "@": 36, "d": 1}

@@ -2,8 +2,8 @@
 
 from airside_cli import output, signin
 from airside_cli.arguments import given
-from airside_cli.issue_commands._options import NO_FIELDS, Body, Fields
-from airside_cli.output import Flag, Json
+from airside_cli.issue_commands._options import NO_FIELDS, Fields
+from airside_cli.options import Body, Flag, Json
 
 
 def command(

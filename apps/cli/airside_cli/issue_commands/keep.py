@@ -2,7 +2,7 @@
 
 from airside_cli import output, signin
 from airside_cli.issue_commands import _proposals
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(key: str, agent: str, /, *, json: Json = False) -> None:

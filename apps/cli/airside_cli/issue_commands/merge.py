@@ -4,7 +4,7 @@ from airside_cli import output, signin
 from airside_cli.arguments import given
 from airside_cli.issue_commands import _proposals
 from airside_cli.issue_commands._proposals import Agent
-from airside_cli.output import Flag, Json, Text
+from airside_cli.options import Body, Flag, Json
 from airside_client import Problem
 
 
@@ -13,7 +13,7 @@ def command(
     /,
     *,
     squash: Flag = False,
-    message: Text | None = None,
+    message: Body = None,
     into: str | None = None,
     head: str | None = None,
     repo: str | None = None,

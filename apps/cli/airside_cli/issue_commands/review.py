@@ -5,9 +5,8 @@ import re
 from airside_cli import output, signin
 from airside_cli.arguments import given, text_or_file
 from airside_cli.issue_commands import _proposals
-from airside_cli.issue_commands._options import Body, File
 from airside_cli.issue_commands._proposals import Agent
-from airside_cli.output import Flag, Json
+from airside_cli.options import Body, File, Flag, Json
 from airside_client import Problem
 
 

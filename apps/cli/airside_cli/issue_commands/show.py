@@ -1,7 +1,7 @@
 """Show an issue."""
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 _FIELDS = (
     "key", "title", "status", "priority", "assignee", "delegate", "delegated_by", "labels", "project", "due_date",

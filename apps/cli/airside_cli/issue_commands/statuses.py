@@ -3,7 +3,7 @@
 from cyclopts import App
 
 from airside_cli.named import Named
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 command = App(name="statuses", help=__doc__)
 statuses = Named("statuses", "status")

@@ -3,13 +3,13 @@
 from typing import Any
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(key: str, /, *, json: Json = False) -> None:
     """Show every change to an issue, and who made it."""
     client = signin.connect()
-    columns: dict[str, output.Column] = {"when": lambda row: row["at"][:19], "who": "actor", "what": _what}
+    columns = ("at", "actor", ("what", _what))
     output.table(client.each(f"{client.issues.path(key)}/timeline"), json, columns, "Nothing has happened yet.")
 
 
