@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from tests.support.stack import Daemon, Stack, Terminal, container_servers, create_repo, plain_path
+from tests.support.stack import Daemon, Stack, Terminal, container_servers, create_repo, plain_path, running, watched
 
-_running = []
+_watched = watched
 
 
 def pytest_addoption(parser):
@@ -18,18 +18,13 @@ def pytest_addoption(parser):
 def pytest_runtest_makereport():
     report = yield
     if report.failed:
-        report.sections += [("Airside's logs", logs) for each in _running if (logs := each.logs())]
+        report.sections += [("Airside's logs", logs) for each in running if (logs := each.logs())]
     return report
 
 
-@contextlib.contextmanager
-def _watched(thing, stop):
-    _running.append(thing)
-    try:
-        yield thing
-    finally:
-        _running.remove(thing)
-        stop()
+@pytest.fixture(scope="module")
+def anyio_backend():
+    return "asyncio"
 
 
 @pytest.fixture(scope="session")
@@ -38,39 +33,48 @@ def tools_path(tmp_path_factory):
     return plain_path(tmp_path_factory.mktemp("tools") / "bin")
 
 
-@contextlib.contextmanager
 def _stacks(tmp_path_factory, tools_path):
+    """`new_stack(env={…}, args=["--no-daemon"], start=True)`, for tests that set clocks or kill things."""
     with contextlib.ExitStack() as cleanup:
 
         def new_stack(env=None, args=(), start=True):
             stack = Stack(tmp_path_factory.mktemp("stack"), tools_path, env, args)
             cleanup.callback(shutil.rmtree, stack.home / "postgres", ignore_errors=True)
-            cleanup.enter_context(_watched(stack, stack.down))
+            cleanup.enter_context(watched(stack, stack.down))
             return stack.up() if start else stack
 
         yield new_stack
 
 
+def _daemons(tmp_path_factory, tools_path):
+    """`start_daemon(client, "--slots", 2, env={…})` returns once the new machine is online."""
+    with contextlib.ExitStack() as cleanup:
+
+        def start_daemon(client, *args, env=None, wait=True, url=None):
+            daemon = Daemon(tmp_path_factory.mktemp("daemon"), tools_path, client, args, env, url)
+            return cleanup.enter_context(watched(daemon, daemon.stop)).start(wait)
+
+        yield start_daemon
+
+
+new_stack = pytest.fixture(_stacks, name="new_stack")
+new_module_stack = pytest.fixture(_stacks, name="new_module_stack", scope="module")
+new_session_stack = pytest.fixture(_stacks, name="new_session_stack", scope="session")
+start_daemon = pytest.fixture(_daemons, name="start_daemon")
+start_module_daemon = pytest.fixture(_daemons, name="start_module_daemon", scope="module")
+
+
 @pytest.fixture(scope="session")
-def stack(request, tmp_path_factory, tools_path):
+def servers(request):
+    """With `--containers`, the settings that name the servers in Docker."""
+    with container_servers() if request.config.getoption("containers") else contextlib.nullcontext() as env:
+        yield env
+
+
+@pytest.fixture(scope="session")
+def stack(servers, new_session_stack):
     """Shared by all of a worker's tests, so leave its processes alone."""
-    servers = container_servers() if request.config.getoption("containers") else contextlib.nullcontext()
-    with servers as env, _stacks(tmp_path_factory, tools_path) as new_stack:
-        yield new_stack(env)
-
-
-@pytest.fixture
-def new_stack(tmp_path_factory, tools_path):
-    """`new_stack(env={…}, args=["--no-daemon"], start=True)`, for a test that sets clocks or kills things."""
-    with _stacks(tmp_path_factory, tools_path) as factory:
-        yield factory
-
-
-@pytest.fixture(scope="module")
-def new_module_stack(tmp_path_factory, tools_path):
-    """As `new_stack`, for a module's own fixture."""
-    with _stacks(tmp_path_factory, tools_path) as factory:
-        yield factory
+    return new_session_stack(servers)
 
 
 @pytest.fixture
@@ -79,34 +83,14 @@ def workspace(stack):
 
 
 @pytest.fixture
-def terminal(tmp_path_factory, tools_path):
-    """A user with an empty home, signed in nowhere."""
-    return Terminal(tmp_path_factory.mktemp("terminal"), tools_path)
-
-
-@contextlib.contextmanager
-def _daemons(tmp_path_factory, tools_path):
-    with contextlib.ExitStack() as cleanup:
-
-        def start_daemon(client, *args, env=None, wait=True, url=None):
-            daemon = Daemon(tmp_path_factory.mktemp("daemon"), tools_path, client, args, env, url)
-            return cleanup.enter_context(_watched(daemon, daemon.stop)).start(wait)
-
-        yield start_daemon
+def client(workspace):
+    return workspace.client
 
 
 @pytest.fixture
-def start_daemon(tmp_path_factory, tools_path):
-    """`start_daemon(client, "--slots", 2, env={…})` returns once the new machine is online."""
-    with _daemons(tmp_path_factory, tools_path) as factory:
-        yield factory
-
-
-@pytest.fixture(scope="module")
-def start_module_daemon(tmp_path_factory, tools_path):
-    """As `start_daemon`, for a module's own fixture."""
-    with _daemons(tmp_path_factory, tools_path) as factory:
-        yield factory
+def terminal(tmp_path_factory, tools_path):
+    """A user with an empty home, signed in nowhere."""
+    return Terminal(tmp_path_factory.mktemp("terminal"), tools_path)
 
 
 @pytest.fixture

@@ -2,12 +2,7 @@ import pytest
 
 from tests.support.board import Board
 from tests.support.jobs import QUICK_CLOCKS
-from tests.support.simulated_daemon import SimulatedDaemon
-
-
-@pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
+from tests.support.simulated_daemon import simulated_machines
 
 
 @pytest.fixture(scope="module")
@@ -24,14 +19,5 @@ def board(quick_stack):
 
 @pytest.fixture
 async def machine(board):
-    """`await machine()` brings a simulated daemon online. With a member's client, it is their private one."""
-    started = []
-
-    async def start(owner=None):
-        added = (owner or board.client).post("machines", {"name": f"machine-{len(started)}"})
-        started.append(await SimulatedDaemon(board.client.url, added, kind="scripted", slots=8).connect())
-        return started[-1]
-
-    yield start
-    for daemon in started:
-        await daemon.close()
+    async with simulated_machines(board.client, slots=8) as start:
+        yield start

@@ -1,27 +1,20 @@
 import contextlib
-import shutil
 
 import pytest
 
 from tests.connectors.connecting import ENV, Connected, new_stand_in
-from tests.support.stack import Stack, create_repo
+from tests.support.stack import create_repo
 
 
 @pytest.fixture(scope="session")
-def connector_stack(tmp_path_factory, tools_path):
+def connector_stack(new_session_stack):
     """It may connect to loopback. A test may kill its server, if it waits for it to return."""
-    stack = Stack(tmp_path_factory.mktemp("stack"), tools_path, ENV, ["--no-daemon"])
-    try:
-        yield stack.up()
-    finally:
-        stack.down()
-        shutil.rmtree(stack.home / "postgres", ignore_errors=True)
+    return new_session_stack(ENV, ["--no-daemon"])
 
 
 @pytest.fixture
 def workspace(connector_stack):
-    yield connector_stack.new_workspace()
-    print(connector_stack.logs())
+    return connector_stack.new_workspace()
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,8 @@ import psutil
 import pytest
 
 from airside_protocol.limits import MIB, RAW_OUTPUT_BYTES, SHOWN_BYTES
-from tests.support.jobs import Job, processes_with, script
+from tests.support.board import script
+from tests.support.jobs import Job, processes_with
 from tests.support.stack import git, wait_for
 
 

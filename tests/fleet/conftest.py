@@ -4,11 +4,6 @@ from tests.support.link_proxy import LinkProxy
 
 
 @pytest.fixture
-def client(workspace):
-    return workspace.client
-
-
-@pytest.fixture
 def proxy(stack):
     with LinkProxy(stack.port) as link:
         yield link

@@ -16,11 +16,6 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 async def pair(workspace):
     """Two machines of one workspace. Only the first has the agent's runtime."""
     kinds = {"worker": "scripted", "other": "simulated"}

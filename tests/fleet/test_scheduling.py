@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from tests.support.jobs import QUICK_CLOCKS, Job, new_agent, processes_with, script
+from tests.support.board import script
+from tests.support.jobs import QUICK_CLOCKS, Job, new_agent, processes_with
 from tests.support.stack import git, wait_for
 
 

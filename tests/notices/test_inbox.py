@@ -3,9 +3,10 @@
 import pytest
 
 from airside_protocol.problems import Problem
+from tests.support.board import script
 from tests.support.feeds import open_feed
 from tests.support.members import add_member
-from tests.support.notices import emit, member_id, script, settle
+from tests.support.notices import emit, member_id, settle
 from tests.support.stack import wait_for
 
 

@@ -6,17 +6,12 @@ import datetime
 import pytest
 
 from tests.support.board import Board
-from tests.support.simulated_daemon import Refused, SimulatedDaemon
+from tests.support.simulated_daemon import Refused, simulated_machines
 from tests.support.stack import wait_for
 
 pytestmark = [pytest.mark.anyio, pytest.mark.xdist_group("scheduler")]
 
 CLOCKS = {"SWEEP": 0.1, "OFFER": 5, "ACKNOWLEDGEMENT": 0.2, "RETRY_BACKOFF": 0.02, "RUNTIME_OFFLINE": 0.3, "GIVE_UP": 4}
-
-
-@pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
 
 
 @pytest.fixture(scope="module")
@@ -32,16 +27,8 @@ def board(quick_stack):
 
 @pytest.fixture
 async def machine(board):
-    started = []
-
-    async def start(**options):
-        added = board.client.post("machines", {"name": f"machine-{len(started)}"})
-        started.append(await SimulatedDaemon(board.client.url, added, kind="scripted", **options).connect())
-        return started[-1]
-
-    yield start
-    for daemon in started:
-        await daemon.close()
+    async with simulated_machines(board.client) as start:
+        yield start
 
 
 async def task_when(board, key, condition):

@@ -5,16 +5,13 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.board import script
 from tests.support.stack import wait_for
 
 QUICK_CLOCKS = {
     f"AIRSIDE_CLOCKS__{name.upper()}": value
     for name, value in {"heartbeat": 0.5, "offer": 2, "sweep": 0.2, "retry_backoff": 0.05}.items()
 }
-
-
-def script(*steps):
-    return "```script\n" + "\n".join(steps) + "\n```"
 
 
 def new_agent(client, runtime="scripted", **fields):

@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from airside_client import Client, Problem
+from tests.support.board import script
 from tests.support.stack import wait_for
 
 
@@ -42,8 +43,8 @@ def agent_at_work(client, daemon):
     name = f"agent-{uuid.uuid4().hex[:8]}"
     client.agents.create({"name": name, "runtime": "scripted", "machine": daemon.name})
     # A whole token would be masked in the agent's output.
-    script = "shell echo $AIRSIDE_TOKEN | fold -w4\nwait-steer\nsay Done."
-    key = client.issues.create({"title": "Hold a token", "body": f"```script\n{script}\n```"})["key"]
+    body = script("shell echo $AIRSIDE_TOKEN | fold -w4", "wait-steer", "say Done.")
+    key = client.issues.create({"title": "Hold a token", "body": body})["key"]
     client.issues.assign(key, to=name)
     [task] = client.tasks.all(issue=key)
     [printed] = wait_for(lambda: [a["result"] for a in client.sessions.activities(task["session_id"]) if a["result"]])

@@ -16,10 +16,6 @@ def settle(stack):
     wait_for(lambda: not stack.sql("select from consumers where name in ('inbox', 'webhooks') and position < $1", head))
 
 
-def script(*steps):
-    return "```script\n" + "\n".join(steps) + "\n```"
-
-
 @contextlib.asynccontextmanager
 async def transaction(stack, slug):
     """A write by the workspace's system actor. It sends no hint on NATS, so the notifier finds it by its timer."""

@@ -1,6 +1,7 @@
 """Speaks the daemon's protocol with no agent behind it, so that a test or a benchmark decides every message."""
 
 import asyncio
+import contextlib
 import json
 import uuid
 
@@ -87,3 +88,18 @@ class SimulatedDaemon:
 
     async def close(self):
         await self.nats.close()
+
+
+@contextlib.asynccontextmanager
+async def simulated_machines(client, **defaults):
+    """`await start()` brings a scripted runtime online. Given a member's client, the machine is theirs."""
+    started = []
+
+    async def start(owner=client, **options):
+        added = owner.post("machines", {"name": f"machine-{len(started)}"})
+        started.append(await SimulatedDaemon(client.url, added, kind="scripted", **defaults | options).connect())
+        return started[-1]
+
+    yield start
+    for daemon in started:
+        await daemon.close()

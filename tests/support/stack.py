@@ -1,5 +1,6 @@
 """A real `airside up` in a scratch home, and the means to drive it as a user would."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -9,8 +10,10 @@ import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import asyncpg
 import platformdirs
 import psutil
 
@@ -34,6 +37,20 @@ def wait_for(condition, timeout=60, what=None):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.2)
     return result
+
+
+running = []
+
+
+@contextlib.contextmanager
+def watched(thing, stop):
+    """Until it is stopped, its `logs()` are shown with every test that fails."""
+    running.append(thing)
+    try:
+        yield thing
+    finally:
+        running.remove(thing)
+        stop()
 
 
 def plain_path(folder):
@@ -169,10 +186,6 @@ class Stack(Terminal):
 
     def sql(self, query, *arguments):
         """Rows straight from PostgreSQL, for invariants that no public interface shows."""
-        import asyncio
-        from concurrent.futures import ThreadPoolExecutor
-
-        import asyncpg
 
         async def fetch():
             connection = await asyncpg.connect(self.database_url)

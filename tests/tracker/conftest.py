@@ -4,11 +4,6 @@ from airside_client import Problem
 
 
 @pytest.fixture
-def client(workspace):
-    return workspace.client
-
-
-@pytest.fixture
 def create(client):
     """`create("Title", priority="high")` gives the new issue's key."""
     return lambda title="An issue", **fields: client.issues.create({"title": title, **fields})["key"]

@@ -49,11 +49,6 @@ def visit(new_page):
 
 
 @pytest.fixture
-def client(workspace):
-    return workspace.client
-
-
-@pytest.fixture
 def hire(client, start_daemon):
     """`hire(name, script)` makes a scripted agent, on a machine that is online."""
     start_daemon(client)

@@ -4,12 +4,9 @@ import shutil
 
 import pytest
 
+from tests.support.board import script
 from tests.support.stack import git, wait_for
 from tests.worktrees.sessions import untouchable
-
-
-def script(*steps):
-    return "```script\n" + "\n".join(steps) + "\n```"
 
 
 def finished(daemon, key):
