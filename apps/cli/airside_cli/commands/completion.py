@@ -3,7 +3,7 @@
 from typing import Literal
 
 from airside_cli import output, running
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(shell: Literal["bash", "zsh", "fish", "powershell"], /, *, json: Json = False) -> None:

@@ -207,7 +207,9 @@ export function ChatScreen() {
                       <span className="block truncate font-medium">{chat.title}</span>
                       <span className="flex gap-2 text-xs text-muted">
                         <span className="flex-1 truncate">
-                          {chat.state === "complete" && chat.latest ? lineOf(chat.latest) : doingOf(chat)}
+                          {chat.state === "complete" && chat.latest
+                            ? lineOf(chat.latest).replaceAll("`", "")
+                            : doingOf(chat)}
                         </span>
                         <Time at={(chat.latest ?? chat).created_at} />
                       </span>

@@ -23,7 +23,7 @@ export const taskColumns = (): Column<Task>[] => [
     className: "md:w-1/3",
     cell: (task) => (
       <Link href={hrefOf(task)} className="line-clamp-2 min-w-24 wrap-anywhere hover:underline md:line-clamp-1">
-        <span className="mr-2 text-muted tabular-nums">{task.issue ?? t("Chat")}</span>
+        <span className="mr-2 inline-block text-muted tabular-nums">{task.issue ?? t("Chat")}</span>
         <span className="font-medium">{task.title}</span>
       </Link>
     ),
