@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from opentelemetry.propagate import inject
 from airside_protocol import subjects
 from airside_protocol.states import ActorType, Role
 from airside_store import queries
+from airside_store.batching import Batcher, K, V
 from airside_store.clocks import Clocks
 from airside_store.vault import Vault
 
@@ -59,6 +61,8 @@ async def open_pool(url: str, size: int) -> "asyncpg.Pool[Row]":
         init=_set_codecs,
         reset=_keep_session,
         timeout=5,
+        max_queries=1_000_000,  # a new connection must plan every statement again
+        max_inactive_connection_lifetime=0,
         server_settings=_SESSION_SETTINGS,
         statement_cache_size=1000,
         max_cached_statement_lifetime=0,
@@ -79,6 +83,13 @@ class Database:
     """Best effort: every message is a hint that a timer repeats."""
     vault: Vault
     clocks: Clocks
+    _batchers: dict[object, Batcher[Any, Any]] = field(default_factory=dict)
+
+    def batched(self, fetch: Callable[["Database", list[K]], Awaitable[Sequence[V]]], key: K) -> Awaitable[V]:
+        """`fetch` gives one value for each key, in order."""
+        if fetch not in self._batchers:
+            self._batchers[fetch] = Batcher(functools.partial(fetch, self))
+        return self._batchers[fetch].get(key)
 
     def system(self, workspace_id: str) -> "Caller":
         return Caller(self, self.connection, workspace_id, workspace_id, "system")

@@ -4,8 +4,12 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
+from websockets import frames
+
+from airside_api.wires import Wire
 from airside_chassis.duties import Duty
 from airside_chassis.service import Service
 from airside_protocol import limits, subjects
@@ -16,17 +20,25 @@ PING_SECONDS = 10
 _READ_ROWS = 100
 _BACKLOG_BYTES = 16 * limits.MIB
 _FOR_ADMINS = ("invitation.", "webhook.")
-_FOR_MEMBERS = ("machine.", "enrolment.", "app.")
+_FOR_MEMBERS = ("machine.", "enrolment.", "app.", "connector.")
 
 
-@dataclass(slots=True)
+@dataclass
 class Frame:
     position: int
     json: str
-    server_sent: bytes = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.server_sent = f"id: {self.position}\ndata: {self.json}\n\n".encode()
+    @cached_property
+    def server_sent(self) -> bytes:
+        return f"id: {self.position}\ndata: {self.json}\n\n".encode()
+
+    @cached_property
+    def http_chunk(self) -> bytes:
+        return b"%x\r\n%b\r\n" % (len(self.server_sent), self.server_sent)
+
+    @cached_property
+    def websocket_message(self) -> bytes:
+        return frames.Frame(frames.Opcode.TEXT, self.json.encode()).serialize(mask=False)
 
 
 def _signal(type: str, position: int) -> Frame:
@@ -36,8 +48,8 @@ def _signal(type: str, position: int) -> Frame:
 class Listener:
     """One that falls too far behind is ended. It loses nothing, since it can resume from its cursor."""
 
-    def __init__(self, caller: Caller, wants: Callable[[Row], bool], on_end: Callable[[], object]) -> None:
-        self.caller, self._wants, self._on_end = caller, wants, on_end
+    def __init__(self, caller: Caller, wants: Callable[[Row], bool], wire: Wire, encode: Callable[[Frame], bytes]) -> None:
+        self.caller, self._wants, self._wire, self._encode = caller, wants, wire, encode
         self._hidden = () if caller.is_admin else _FOR_ADMINS if caller.type == "member" else _FOR_ADMINS + _FOR_MEMBERS
         self.position = 0
         """It reads events up to here from the log, and is pushed the later ones."""
@@ -47,6 +59,8 @@ class Listener:
         self._backlog: list[Frame] = []
         self._backlog_bytes = 0
         self._ready = asyncio.Event()
+        self._idle = False
+        """All that came before is on the wire, so the next frame can follow it directly."""
 
     def hears(self, event: Row) -> bool:
         if event["audience"] is not None and self.caller.actor_id not in event["audience"]:
@@ -61,26 +75,30 @@ class Listener:
         )
 
     def push(self, frame: Frame) -> None:
+        if self._idle and self._wire.write(self._encode(frame)):
+            return
+        self._idle = False
         if self._backlog_bytes > _BACKLOG_BYTES:
             self._backlog, self._backlog_bytes = [], 0
             self.end()
         elif not self.ended:
             self._backlog.append(frame)
-            self._backlog_bytes += len(frame.server_sent)
+            self._backlog_bytes += len(frame.json)
             self._ready.set()
 
     def end(self) -> None:
         if not self.ended:
-            self.ended = True
+            self.ended, self._idle = True, False
             self._ready.set()
-            self._on_end()
+            self._wire.hang_up_soon()
 
     async def news(self) -> AsyncGenerator[list[Frame], None]:
         while self._backlog or not self.ended:
+            self._idle = not self._backlog
             await self._ready.wait()
             self._ready.clear()
-            frames, self._backlog, self._backlog_bytes = self._backlog, [], 0
-            yield frames
+            batch, self._backlog, self._backlog_bytes = self._backlog, [], 0
+            yield batch
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from starlette.routing import Match
 from starlette.types import Scope
 
-from airside_api import bodies, repeats
+from airside_api import arguments, bodies, repeats
 from airside_api.problems import MEDIA_TYPE
 from airside_protocol import limits
 from airside_store.paging import Window
@@ -25,13 +25,18 @@ _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails
 
 
 class Route(APIRoute):
+    answer: Callable[[Request], Coroutine[Any, Any, Response]]
+
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         """Every route is asked in turn, so saying no must be quick."""
         return super().matches(scope) if self.path_regex.match(scope["path"]) else _NO_MATCH
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-        has_body = self.body_field is not None
+        call, has_body = arguments.prepare(self.dependant), self.body_field is not None
+
+        async def handle(request: Request) -> Response:
+            result = await call(request)
+            return result if isinstance(result, Response) else self._as_json(result)
 
         async def run(request: Request) -> Response:
             # A change that spans issues can deadlock with another. PostgreSQL rolls one back, so it can run again.
@@ -51,7 +56,12 @@ class Route(APIRoute):
                 return await repeats.if_unchanged(request, run)
             return await run(request)
 
+        self.answer = handler
         return handler
+
+    def _as_json(self, result: object) -> Response:
+        assert self.response_field
+        return Response(self.response_field.serialize_json(result), self.status_code or 200, None, "application/json")
 
 
 def make_router(tag: str, prefix: str = WORKSPACE) -> APIRouter:

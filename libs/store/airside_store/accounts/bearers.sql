@@ -2,12 +2,15 @@
 select id as token_id, user_id, scopes, ceiling from tokens
 where hash = :hash and kind in ('personal', 'browser') and (expires_at is null or expires_at > now());
 
--- name: member_of^
-select t.user_id, t.scopes, m.workspace_id, m.id as actor_id, m.id as member_id, m.role, null as task_id
-from tokens t
-left join (members m join actors a on a.id = m.id and a.active)
-    on m.user_id = t.user_id and m.workspace_id = (select id from workspaces where slug = :slug)
-where t.hash = :hash and t.kind in ('personal', 'browser') and (t.expires_at is null or t.expires_at > now());
+-- name: members_of
+select asked.place, found.* from unnest(:hashes::text[], :slugs::text[]) with ordinality asked (hash, slug, place),
+lateral (
+    select t.scopes, m.workspace_id, m.id as actor_id, m.id as member_id, m.role, null as task_id
+    from tokens t
+    left join (members m join actors a on a.id = m.id and a.active)
+        on m.user_id = t.user_id and m.workspace_id = (select id from workspaces where slug = asked.slug)
+    where t.hash = asked.hash and t.kind in ('personal', 'browser') and (t.expires_at is null or t.expires_at > now())
+    offset 0) found;
 
 -- name: agent_of^
 -- The token lives only as long as its attempt is the one at work.

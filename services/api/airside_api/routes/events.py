@@ -3,6 +3,7 @@
 import contextlib
 import resource
 from collections.abc import AsyncGenerator, AsyncIterator
+from operator import attrgetter
 from typing import Annotated, cast
 
 from fastapi import Depends, FastAPI, Header, Query, Request, Response, WebSocket, WebSocketDisconnect
@@ -15,7 +16,6 @@ from airside_api.feed import Frame, Listener
 from airside_api.presence import Attendance
 from airside_api.routing import make_router, reply
 from airside_api.sockets import until_first
-from airside_api.stalls import StallGuard
 from airside_chassis.service import Service
 from airside_protocol.resources.events import Event, Presence
 from airside_store.database import Row
@@ -40,7 +40,6 @@ async def start(service: Service, app: FastAPI) -> None:
     files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError):  # each feed is an open file, and the usual soft limit is 1,024
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most_files, 65536)), most_files))
-    app.add_middleware(StallGuard)
     app.state.attendance = Attendance(service)
 
 
@@ -62,10 +61,8 @@ async def _frames(
         return (not issue_id or event["issue_id"] == issue_id) and (not session_id or event["session_id"] == session_id)
 
     async def frames() -> AsyncGenerator[list[Frame], None]:
-        state, listener = (
-            connection.app.state,
-            Listener(caller, wants, connection.scope.get("hang_up_soon", lambda: None)),
-        )
+        encode = attrgetter("websocket_message" if isinstance(connection, WebSocket) else "http_chunk")
+        state, listener = connection.app.state, Listener(caller, wants, connection.scope["wire"](), encode)
         async with (
             state.sockets.guard(caller.actor_id, lambda: callers.colleague(connection, slug), listener.end),
             contextlib.aclosing(state.feed.frames(listener, position)) as batches,
