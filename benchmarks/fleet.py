@@ -1,6 +1,6 @@
 """The server under a large fleet of simulated daemons, which speak the real protocol through the server's one port.
 
-Run it with `python -m benchmarks.fleet [dispatch] [activities] [idle] [leases]`.
+Run it with `python -m benchmarks.fleet [dispatch] [activities] [leases]`.
 """
 
 import asyncio
@@ -9,7 +9,6 @@ import resource
 import sys
 import time
 
-import psutil
 import uvloop
 
 from benchmarks.measuring import running_stack, show, show_times
@@ -112,19 +111,6 @@ async def activities(stack, seconds=10):
     await disband(daemons)
 
 
-def cpu_seconds(stack):
-    tree = psutil.Process(stack.pids()["supervisor"]).children(recursive=True)
-    return sum(sum(process.cpu_times()[:2]) for process in tree)
-
-
-async def idle(stack, seconds=30):
-    _, daemons = await fleet_of(stack, 200, 1)
-    before = cpu_seconds(stack)
-    await asyncio.sleep(seconds)
-    show("CPU of the whole stack while 200 daemons idle", 1000 * (cpu_seconds(stack) - before) / seconds, "ms a second")
-    await disband(daemons)
-
-
 async def leases(stack, seconds=60):
     client, daemons = await fleet_of(stack, 1000, 5)
     await occupy(client, daemons)
@@ -141,7 +127,7 @@ async def leases(stack, seconds=60):
 
 
 def main():
-    measures = {measure.__name__: measure for measure in (dispatch, activities, idle, leases)}
+    measures = {measure.__name__: measure for measure in (dispatch, activities, leases)}
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     for name in sys.argv[1:] or measures:
         with running_stack(args=["--no-daemon"]) as stack:

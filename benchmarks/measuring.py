@@ -5,6 +5,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import psutil
+
 from tests.support.stack import Stack, plain_path
 
 
@@ -30,3 +32,13 @@ def show_times(name, seconds):
 
 def show(name, value, unit=""):
     print(f"{name:62} {value:15,.0f} {unit}", flush=True)
+
+
+def cpu_seconds(pids):
+    """Of these processes and their descendants, living or dead."""
+    processes = {each for pid in pids for each in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True))}
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total

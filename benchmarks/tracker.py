@@ -56,8 +56,8 @@ def issues_file(count: int) -> bytes:
     return file.getvalue().encode()
 
 
-def timed_import(client: Client, count: int) -> float:
-    file, began = issues_file(count), time.perf_counter()
+def timed_import(client: Client, count: int, file: bytes | None = None) -> float:
+    file, began = file or issues_file(count), time.perf_counter()
     path = f"imports/{client.post('imports', file)['id']}"
     client.post(f"{path}/start")
     job = wait_for(lambda: (job := client.get(path))["state"] != "running" and job, timeout=1200)

@@ -49,6 +49,14 @@ async def requests(product, calls, connections=CONNECTIONS):
     return seconds, len(seconds) / (time.perf_counter() - started)
 
 
+class _Stamper(asyncio.Protocol):
+    def __init__(self, arrivals):
+        self.arrivals = arrivals
+
+    def data_received(self, data):
+        self.arrivals.put_nowait((time.time(), data))
+
+
 class Watcher:
     """Stamps each frame as it arrives."""
 
@@ -57,7 +65,7 @@ class Watcher:
         self = cls()
         headers = None if product.greeting else product.headers
         self.socket = await connect(
-            product.feed, additional_headers=headers, compression=None, max_size=None, proxy=None
+            product.feed, additional_headers=headers, compression=None, max_size=None, proxy=None, ping_interval=None
         )
         if product.greeting:
             await self.socket.send(product.greeting)
@@ -70,6 +78,10 @@ class Watcher:
         async for frame in self.socket:
             self.frames.put_nowait((time.time(), frame))
 
+    def stop_parsing(self):
+        """From now on it keeps bytes as they come, since parsing for a thousand clients would time the benchmark."""
+        self.socket.transport.set_protocol(_Stamper(self.frames))
+
     async def until(self, *markers):
         """The time and text of the next frame that has any of the markers in it."""
         while True:
@@ -80,3 +92,9 @@ class Watcher:
     def close(self):
         self.listening.cancel()
         self.socket.transport.abort()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()

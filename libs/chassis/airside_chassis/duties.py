@@ -1,7 +1,6 @@
 """Background work that runs when it is woken, with a timer as the backstop."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Callable
 
 import structlog
@@ -15,10 +14,13 @@ Work = Callable[[], Awaitable[bool | None]]
 
 
 class Duty:
-    """Wakes that come while it runs merge into one more run, and `rest` lets them gather under load."""
+    """Wakes that come while it runs merge into one more run.
 
-    def __init__(self, name: str, work: Work, every: float, rest: float = 0) -> None:
-        self.name, self._work, self._every, self._rest = name, work, every, rest
+    They gather for `rest` seconds after a run, or for `lag` seconds before one, which lets urgent work go first.
+    """
+
+    def __init__(self, name: str, work: Work, every: float, rest: float = 0, lag: float = 0) -> None:
+        self.name, self._work, self._every, self._rest, self._lag = name, work, every, rest, lag
         self._woken = asyncio.Event()
         self.on_failure: Callable[[], None] = lambda: None
 
@@ -31,9 +33,11 @@ class Duty:
             if await self._try():
                 continue
             await asyncio.sleep(self._rest)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(self._every):
-                    await self._woken.wait()
+            timer = asyncio.get_running_loop().call_later(self._every, self.wake)
+            await self._woken.wait()
+            timer.cancel()
+            if self._lag:
+                await asyncio.sleep(self._lag)
 
     async def _try(self) -> bool | None:
         try:

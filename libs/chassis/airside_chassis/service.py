@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING, Any
 import nats.errors
 import stamina
 import structlog
-from faststream.nats import NatsBroker
+from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from airside_chassis import http, tracing
 from airside_chassis.duties import Duty, Work
+from airside_chassis.hints import Hints
 from airside_chassis.observed import Allowance
 from airside_chassis.settings import Settings
 from airside_protocol import subjects
-from airside_store.database import UNAVAILABLE, Database, Row, Transaction, open_pool
+from airside_store.database import UNAVAILABLE, Database, Publish, Row, Transaction, open_pool
 from airside_store.events import log as events
 from airside_store.migrate import migrate, pending_migrations
 from airside_store.vault import Vault
@@ -37,9 +38,8 @@ log = structlog.get_logger()
 class Service:
     """Each service has an `async def setup(service)` that registers its work here."""
 
-    def __init__(self, settings: Settings, db: Database, broker: NatsBroker, component: str) -> None:
-        self.settings, self.db, self.broker = settings, db, broker
-        self.nats = broker.connection
+    def __init__(self, settings: Settings, db: Database, connection: Client, component: str) -> None:
+        self.settings, self.db, self.nats = settings, db, connection
         self.leaving = asyncio.Event()
         """Set at SIGTERM, and `stopping` once the time to drain has passed."""
         self.stopping = asyncio.Event()
@@ -87,9 +87,37 @@ class Service:
 
         await self.nats.subscribe(subject, queue=queue, cb=callback)
 
-    async def duty(self, name: str, work: Work, *, every: float, on: str | None = None, rest: float = 0) -> Duty:
+    async def answer(self, subject: str, queue: str, handle: Callable[[Msg], Awaitable[None]], workers: int) -> None:
+        """Handle so many requests at once, and finish those that have arrived before stopping."""
+        free, running = asyncio.Semaphore(workers), set[asyncio.Task[None]]()
+
+        async def work(message: Msg) -> None:
+            try:
+                await handle(message)
+            except Exception:
+                log.exception("request failed", subject=subject)
+            finally:
+                free.release()
+
+        async def begin(message: Msg) -> None:
+            await free.acquire()
+            running.add(task := asyncio.create_task(work(message)))
+            task.add_done_callback(running.discard)
+
+        async def finish() -> None:
+            await self.stopping.wait()
+            with contextlib.suppress(nats.errors.Error, TimeoutError):
+                async with asyncio.timeout(10):
+                    if self.nats.is_connected:
+                        await subscription.drain()
+                    await asyncio.gather(*running)
+
+        subscription = await self.nats.subscribe(subject, queue=queue, cb=begin)
+        self.spawn(finish, drains=True)
+
+    async def duty(self, name: str, work: Work, *, every: float, on: str | None = None, **pace: float) -> Duty:
         """Run `work` on a timer, and in one replica for each message on the subject `on`."""
-        duty = Duty(name, work, every, rest)
+        duty = Duty(name, work, every, **pace)
         if self.metrics:
             duty.on_failure = self.metrics.duty_failures.labels(name).inc
         if on:
@@ -101,7 +129,7 @@ class Service:
         """Hand each event whose type is like one of `types` (SQL patterns) to the handler, once and in order."""
         await events.register(self.db, name)
         work = functools.partial(events.consume, self.db, name, types, _traced(name, handler))
-        await self.duty(name, work, every=5 * self.db.clocks.sweep, on=subjects.EVENTS, rest=0.1)
+        await self.duty(name, work, every=5 * self.db.clocks.sweep, on=subjects.EVENTS, lag=0.1)
 
     async def is_ready(self) -> bool:
         with contextlib.suppress(*UNAVAILABLE):
@@ -111,14 +139,13 @@ class Service:
         return False
 
     async def run(self) -> None:
-        await self.broker.start()
         async with asyncio.TaskGroup() as group:
             background = [group.create_task(run()) for run in self._background]
             draining = [group.create_task(run()) for run in self._draining]
             await self.stopping.wait()
             await asyncio.gather(*draining)
             with contextlib.suppress(nats.errors.Error, TimeoutError):
-                await asyncio.wait_for(self.broker.stop(), 10)
+                await self.nats.flush(2)
             for task in background:
                 task.cancel()
 
@@ -141,13 +168,8 @@ async def _note_nats_error(error: Exception) -> None:
         log.warning("nats", reason=repr(error))
 
 
-async def _open_database(settings: Settings, broker: NatsBroker, migrating: bool) -> Database:
+async def _open_database(settings: Settings, publish: Publish, migrating: bool) -> Database:
     """Waits for PostgreSQL, and for the migrations, since everything may be starting at once."""
-
-    async def publish(subject: str, payload: bytes) -> None:
-        with contextlib.suppress(nats.errors.Error):
-            await broker.connection.publish(subject, payload)
-
     url = settings.database_url.get_secret_value()
     async for attempt in stamina.retry_context(UNAVAILABLE, attempts=None, timeout=120, wait_max=1, wait_jitter=0.05):
         with attempt:
@@ -166,17 +188,18 @@ async def serve(settings: Settings, setups: dict[str, Callable[[Service], Awaita
     component = next(iter(setups)) if len(setups) == 1 else "server"
     tracing.configure(component)
     structlog.contextvars.bind_contextvars(component=component)
-    broker = NatsBroker(
+    connection = Client()
+    hints = Hints(connection)
+    connecting = connection.connect(
         settings.nats_url.get_secret_value().split(","),
         max_reconnect_attempts=-1,
         reconnect_time_wait=0.2,  # type: ignore[arg-type]
         ping_interval=10,
         error_cb=_note_nats_error,
-        logger=None,
-        apply_types=False,
     )
-    db, _ = await asyncio.gather(_open_database(settings, broker, migrating), broker.connect())
-    service = Service(settings, db, broker, component)
+    db, _ = await asyncio.gather(_open_database(settings, hints.publish, migrating), connecting)
+    service = Service(settings, db, connection, component)
+    service.spawn(hints.duty.run)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, service.leave)
     for setup in setups.values():

@@ -48,7 +48,9 @@ def _signal(type: str, position: int) -> Frame:
 class Listener:
     """One that falls too far behind is ended. It loses nothing, since it can resume from its cursor."""
 
-    def __init__(self, caller: Caller, wants: Callable[[Row], bool], wire: Wire, encode: Callable[[Frame], bytes]) -> None:
+    def __init__(
+        self, caller: Caller, wants: Callable[[Row], bool], wire: Wire, encode: Callable[[Frame], bytes]
+    ) -> None:
         self.caller, self._wants, self._wire, self._encode = caller, wants, wire, encode
         self._hidden = () if caller.is_admin else _FOR_ADMINS if caller.type == "member" else _FOR_ADMINS + _FOR_MEMBERS
         self.position = 0

@@ -175,7 +175,7 @@ class Daemon:
                     sessions.forget(session_id)
             except Exception:
                 log.exception("removing idle worktrees failed")
-            await asyncio.sleep(_CLEAN_UP_SECONDS)
+            await asyncio.sleep(min(_CLEAN_UP_SECONDS, max(60, age / 4)))
 
 
 async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:

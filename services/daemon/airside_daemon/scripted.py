@@ -195,6 +195,9 @@ class Agent:
         self.save()
         output, failed = work()
         self.saved["values"]["result"] = output.strip()
+        self.give_result(call_id, output, failed)
+
+    def give_result(self, call_id: str, output: str, failed: bool) -> None:
         block = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": failed}
         send({"type": "user", "message": {"role": "user", "content": [block]}, "session_id": self.id})
 
@@ -308,6 +311,12 @@ class Agent:
             self.step_think(f"Line {number} at {time.time():.6f} ".ljust(int(size), "x"))
             self.listen(float(pause))
             self.until(lambda: True)
+
+    def step_calls(self, count: str) -> None:
+        for number in range(int(count)):
+            call_id = new_id()
+            self.speak(type="tool_use", id=call_id, name="Read", input={"file_path": f"file{number}.txt"})
+            self.give_result(call_id, f"The text of file {number}.", False)
 
     def step_raw(self, text: str) -> None:
         os.write(1, text.encode().decode("unicode_escape").encode("latin-1") + b"\n")

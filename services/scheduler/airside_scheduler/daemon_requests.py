@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import structlog
-from faststream.message import StreamMessage
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
@@ -31,16 +30,6 @@ Handler = Callable[[Database, str, Any], Awaitable[Message | None]]
 
 _WORKERS = 4
 _ESCAPED_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
-
-
-def subscribe(service: Service, subject: str, handle: Callable[[Msg], Awaitable[None]]) -> None:
-    async def raw(message: StreamMessage[Msg]) -> Msg:
-        return message.raw_message
-
-    async def handler(message: Msg) -> None:
-        await handle(message)
-
-    service.broker.subscriber(subject, queue="scheduler", decoder=raw, no_reply=True, max_workers=_WORKERS)(handler)
 
 
 def _leased(work: Callable[[Database, Row, Any], Awaitable[Message | None]]) -> Handler:
@@ -76,7 +65,7 @@ _VERBS: dict[subjects.Verb, tuple[type[Message], Handler]] = {
 }
 
 
-def listen(service: Service) -> None:
+async def listen(service: Service) -> None:
     meaning = "Time to answer a daemon."
     seconds = service.metrics and service.metrics.histogram("daemon_request_seconds", meaning, "verb")
 
@@ -85,7 +74,7 @@ def listen(service: Service) -> None:
             await _answer(service, verb, message)
 
     for verb in _VERBS:
-        subscribe(service, subjects.request("*", verb), partial(answer, verb))
+        await service.answer(subjects.request("*", verb), "scheduler", partial(answer, verb), _WORKERS)
 
 
 async def _answer(service: Service, verb: subjects.Verb, message: Msg) -> None:

@@ -6,12 +6,11 @@ from nats.aio.msg import Msg
 
 from airside_chassis import nats_auth
 from airside_chassis.service import Service
-from airside_scheduler.daemon_requests import subscribe
 from airside_store.database import UNAVAILABLE
 from airside_store.machines import registry
 
 
-def listen(service: Service) -> None:
+async def listen(service: Service) -> None:
     secret_key = service.settings.secret_key.get_secret_value()
 
     async def answer(message: Msg) -> None:
@@ -20,4 +19,4 @@ def listen(service: Service) -> None:
             machine = await registry.by_token(service.db, callout["connect_opts"].get("auth_token", ""))
             await message.respond(nats_auth.answer_callout(secret_key, callout, machine["id"] if machine else None))
 
-    subscribe(service, nats_auth.CALLOUT_SUBJECT, answer)
+    await service.answer(nats_auth.CALLOUT_SUBJECT, "scheduler", answer, workers=4)

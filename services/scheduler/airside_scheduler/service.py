@@ -9,8 +9,8 @@ from airside_store.events import log
 
 
 async def setup(service: Service) -> None:
-    machine_sign_in.listen(service)
-    daemon_requests.listen(service)
+    await machine_sign_in.listen(service)
+    await daemon_requests.listen(service)
     await sweeps.start(service, await Dispatcher.start(service))
     if service.metrics:
         gauges = Gauges(service.db, service.metrics, (await log.bounds(service.db))["head"])

@@ -1,17 +1,21 @@
 """Posting a comment, and prompting the agents that it is meant for."""
 
+from typing import NamedTuple
+
 from airside_protocol import subjects
 from airside_protocol.problems import NotFound, Problem
 from airside_protocol.resources.comments import CommentCreate
 from airside_protocol.states import PromptKind
-from airside_store import queries
+from airside_store import constraints, queries
 from airside_store.agents import access
 from airside_store.comments import mentions
-from airside_store.database import Caller, Row, Transaction, before_commit, traceparent
+from airside_store.database import Caller, Database, Row, Transaction, before_commit, traceparent
 from airside_store.issues import records, waking
 from airside_store.paging import Window, id_range
 
 sql = queries.load(__file__)
+
+_SHARED_CHARACTERS = 16_000
 
 
 async def page(caller: Caller, issue_id: str, window: Window) -> str:
@@ -27,15 +31,38 @@ def require_text(body: str) -> None:
         raise Problem("invalid", "A comment cannot be blank.")
 
 
+class _Unheard(NamedTuple):
+    workspace_id: str
+    number: int | None
+    key: str | None
+    author_id: str
+    member_id: str | None
+    task_id: str | None
+    body: str
+    traceparent: str | None
+    request: int
+    """Tells equal comments apart."""
+
+
+async def _post_unheard(db: Database, comments: list[_Unheard]) -> list[str | None]:
+    """None for each that must take the long way, as all do if one of them is refused."""
+    try:
+        posted = dict(await sql.post_unheard(db, comments=[comment._asdict() for comment in comments]))
+    except constraints.REFUSALS:
+        posted = {}
+    await db.publish(subjects.OUTBOX, b"")
+    return [posted.get(place + 1) for place in range(len(comments))]
+
+
 async def post_and_show(caller: Caller, reference: str, fields: CommentCreate) -> str:
-    """A comment that can prompt no agent takes one statement, so it needs no transaction around it."""
+    """Comments that can prompt no agent need no transaction, and those that arrive together share one statement."""
     body = fields["body"]
     require_text(body)
-    if "@" not in body and not fields.get("parent_id") and not before_commit.get():
-        number, key = records.parse_key(reference)
-        if posted := await sql.post_unheard(caller, number=number, key=key, body=body, traceparent=traceparent()):
-            await caller.db.publish(subjects.OUTBOX, b"")
-            return str(posted)
+    if "@" not in body and len(body) <= _SHARED_CHARACTERS and not fields.get("parent_id") and not before_commit.get():
+        author = caller.actor_id, caller.member_id, caller.task_id
+        comment = _Unheard(caller.workspace_id, *records.parse_key(reference), *author, body, traceparent(), id(fields))
+        if posted := await caller.db.batched(_post_unheard, comment):
+            return posted
     async with caller.write() as tx:
         comment_id = await post(tx, await records.lock(tx, reference), fields)
     return await show(caller, comment_id)

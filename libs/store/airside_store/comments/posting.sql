@@ -23,19 +23,24 @@ returning id;
 -- name: refuse!
 update comments set refusals = refusals || :refusals::text[] where id = :id;
 
--- name: post_unheard$
--- No row unless the issue has no delegate to prompt. The lock keeps it so until the comment is there.
-with issue as (
-    select id from issues
-    where workspace_id = :workspace_id and number = :number and key = coalesce(:key, key)
-      and delegate_id is null and automatic_wakes = 0
-    for share
+-- name: post_unheard
+-- Only on issues with no delegate to prompt. The lock keeps it so until the comment is there, and waits for nobody.
+with accepted as materialized (
+    select c.*, gen_random_uuid() as id, i.id as issue_id
+    from rows from (jsonb_to_recordset(:comments) as (
+        workspace_id uuid, number int, key text, author_id uuid, member_id uuid, task_id uuid, body text, traceparent text
+    )) with ordinality c, lateral (
+        select id from issues
+        where workspace_id = c.workspace_id and number = c.number and key = coalesce(c.key, key)
+          and delegate_id is null and automatic_wakes = 0
+        for share skip locked) i
 ), posted as (
-    insert into comments (workspace_id, issue_id, author_id, acting_for_id, task_id, body)
-    select :workspace_id, id, :actor_id, nullif(:member_id::uuid, :actor_id), :task_id, :body from issue
-    returning id, issue_id
+    insert into comments (id, workspace_id, issue_id, author_id, acting_for_id, task_id, body)
+    select id, workspace_id, issue_id, author_id, nullif(member_id, author_id), task_id, body from accepted
+    returning id
 ), announced as (
     insert into outbox (workspace_id, type, actor_id, issue_id, subject_id, data, traceparent)
-    select :workspace_id, 'comment.created', :actor_id, issue_id, id, '{"mentions": []}', :traceparent from posted
+    select workspace_id, 'comment.created', author_id, issue_id, id, '{"mentions": []}', traceparent from accepted
 )
-select written_comment(id) from posted;
+select a.ordinality as place, w.resource
+from written_comments(array(select id from posted)) w join accepted a using (id);

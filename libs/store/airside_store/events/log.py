@@ -49,7 +49,7 @@ async def consume(db: Database, name: str, types: Sequence[str], handler: Handle
     So its writes happen exactly once, whichever replica runs it. The transaction belongs to no workspace:
     use `tx.as_system(event["workspace_id"])`. True if more may be waiting.
     """
-    if not await sql.is_behind(db, name=name):
+    if not await sql.has_work(db, name=name, types=types):
         return False
     async with db.system("").write() as tx:
         span = await sql.advance(tx, name=name, most=BATCH)

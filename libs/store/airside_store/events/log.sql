@@ -15,10 +15,10 @@ select e.position, e.type, e.issue_id, e.subject_id, s.session_id,
     'actor', (select resource from actor_resources where id = e.actor_id),
     'issue_key', coalesce((select key from issues where id = e.issue_id), e.data ->> 'key'),
     'subject_id', e.subject_id, 'data', e.data,
-    'issue', case when e.type like 'issue.%' then (select resource from issue_resources where id = e.issue_id) end,
-    'comment', case when e.type like 'comment.%' then (select resource from comment_resources where id = e.subject_id) end,
-    'task', case when e.type like 'task.%' then (select resource from task_resources where id = e.subject_id) end,
-    'session', case when e.type <> 'activity.created' then (select resource from session_resources where id = s.session_id) end,
+    'issue', case when e.type like 'issue.%' then resource_of('issue', e.issue_id) end,
+    'comment', case when e.type like 'comment.%' then resource_of('comment', e.subject_id) end,
+    'task', case when e.type like 'task.%' then resource_of('task', e.subject_id) end,
+    'session', case when e.type <> 'activity.created' then resource_of('session', s.session_id) end,
     'activities', case when e.type = 'activity.created' then array_to_json(array(
         select resource from activity_resources
         where session_id = e.subject_id and seq between (e.data ->> 'first')::int and (e.data ->> 'last')::int
@@ -37,8 +37,20 @@ select head, array(select distinct workspace_id from events where position > :af
 -- name: register!
 insert into consumers select :name, head from event_log on conflict do nothing;
 
--- name: is_behind$
-select position < (select head from event_log) from consumers where name = :name;
+-- name: has_work$
+-- Moves the cursor to the head if nothing wanted lies before it, which may be repeated and so need not wait for the
+-- disk. True if there is something to consume.
+with state as (
+    select position, head, (
+        select true from events where position > c.position and type like any (:types::text[]) limit 1) as has_work
+    from consumers c, event_log where name = :name
+), skipped as (
+    update consumers c set position = head from state s
+    where name = (select name from consumers where name = :name for update skip locked)
+      and c.position = s.position and s.position < head and has_work is null
+    returning set_config('synchronous_commit', 'off', true)
+)
+select has_work from state;
 
 -- name: advance^
 -- No row if another replica is at it.

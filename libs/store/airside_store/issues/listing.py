@@ -14,6 +14,9 @@ sql = queries.load(__file__)
 
 async def page(caller: Caller, window: Window, wanted: IssueFilter | None = None, order: Order = "created") -> str:
     resolved = await resolve(caller, wanted or {})
+    if order == "manual" and [*resolved] == ["status"] and len(resolved["status"]) == 1:
+        # One index serves a board's column whatever is in it, so its plan can be kept.
+        return window.page(await sql.column(caller, status=resolved["status"][0], **window.arguments))
     return window.page(await sql.page(caller, filter=resolved, order=order, **window.arguments))
 
 

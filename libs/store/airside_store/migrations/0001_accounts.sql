@@ -2,6 +2,14 @@
 -- depends:
 
 -- migrate: apply
+create domain one_line as text constraint one_line_check check (value ~ '\S' and value !~ '[\x01-\x1f\x7f]');
+comment on constraint one_line_check on domain one_line is 'invalid: A name is one line that is not blank.';
+
+-- Part of a route.
+create domain path_name as text constraint path_name_check
+    check (value ~ '\S' and value !~ '[/\x01-\x1f\x7f]' and value not in ('.', '..'));
+comment on constraint path_name_check on domain path_name is 'invalid: A name is one line with no slash.';
+
 create table workspaces (
     id uuid primary key default gen_random_uuid(),
     slug text not null unique check (slug ~ '^[a-z0-9][a-z0-9-]{0,39}$'),
@@ -55,7 +63,8 @@ create table actors (
     type text not null check (type in ('member', 'agent', 'app', 'system')),
     name text not null check (name ~ '\S' and name !~ '[\x01-\x1f\x7f]'),
     active boolean not null default true,
-    created_at timestamptz not null default now()
+    created_at timestamptz not null default now(),
+    constraint actor_has_route check (type in ('member', 'system') or name::path_name is not null)
 );
 create index actors_by_name on actors (workspace_id, lower(name));
 create unique index agent_name_key on actors (workspace_id, lower(name)) where type = 'agent' and active;
@@ -63,7 +72,7 @@ comment on constraint actors_name_check on actors is 'invalid: A name is one lin
 comment on index agent_name_key is 'name_taken: Another agent has that name; choose a different one.';
 
 create view actor_resources as
-select id, json_build_object('id', id, 'type', type, 'name', name) as resource from actors;
+select a.id, row_to_json(shown) as resource from actors a, lateral (select a.id, a.type, a.name) shown;
 
 create table members (
     id uuid primary key references actors on delete cascade,

@@ -5,7 +5,7 @@
 create table enrolments (
     id uuid primary key default gen_random_uuid(),
     workspace_id uuid not null references workspaces on delete cascade,
-    name text not null,
+    name path_name not null,
     owner_id uuid not null references members,
     shared boolean not null,
     token_hash text not null unique,
@@ -19,7 +19,7 @@ comment on index enrolment_name_key is 'name_taken: Another enrolment token has 
 create table machines (
     id uuid primary key default gen_random_uuid(),
     workspace_id uuid not null references workspaces on delete cascade,
-    name text not null,
+    name path_name not null,
     owner_id uuid not null references members,
     shared boolean not null default false,
     enrolment_id uuid references enrolments,

@@ -2,9 +2,6 @@
 -- depends: 0003_fleet
 
 -- migrate: apply
-create domain one_line as text constraint one_line_check check (value ~ '\S' and value !~ '[\x01-\x1f\x7f]');
-comment on constraint one_line_check on domain one_line is 'invalid: A name is one line that is not blank.';
-
 -- A built-in status has the name of its category.
 create table statuses (
     workspace_id uuid not null references workspaces on delete cascade,
@@ -147,30 +144,37 @@ create table reactions (
     primary key (comment_id, emoji, actor_id)
 );
 
+-- A board reads hundreds of these, so a link is followed only if it is there. `limit 1` stands for `exists`, which
+-- a plan made on a small table would answer by reading all of it.
 create view issue_resources as
-select i.*, json_build_object(
-    'id', i.id, 'key', i.key, 'title', i.title, 'body', i.body, 'status', i.status, 'category', i.category,
-    'priority', i.priority,
-    'assignee', (select resource from actor_resources where id = i.assignee_id),
-    'delegate', (select resource from actor_resources where id = i.delegate_id),
-    'delegated_by', (select resource from actor_resources where id = i.delegated_by_id),
-    'creator', (select resource from actor_resources where id = i.creator_id),
-    'repos', array(select r.name from issue_repos x join repos r on r.id = x.repo_id where x.issue_id = i.id order by 1),
-    'labels', case when i.label_ids = '{}' then '{}' else
-        array(select resource from label_resources where id = any (i.label_ids) order by lower(name)) end,
-    'project', (select json_build_object('id', id, 'name', name) from projects where id = i.project_id),
-    'parent', (select key from issues where id = i.parent_id),
-    'sub_issues', (
-        select json_build_object('done', count(*) filter (where category in ('done', 'cancelled')), 'total', count(*))
-        from issues where parent_id = i.id),
-    'blocked_by', array(select (select key from issues where id = b.blocker_id) from blockers b
-                        where b.issue_id = i.id order by 1),
-    'due_date', i.due_date, 'position', i.position,
-    'base_branch', i.base_branch, 'created_at', i.created_at, 'updated_at', i.updated_at
-) as resource
-from issues i;
+select i.*, row_to_json(shown) as resource from issues i, lateral (select
+    i.id, i.key, i.title, i.body, i.status, i.category, i.priority,
+    case when i.assignee_id is not null then (select resource from actor_resources where id = i.assignee_id)
+    end as assignee,
+    case when i.delegate_id is not null then (select resource from actor_resources where id = i.delegate_id)
+    end as delegate,
+    case when i.delegate_id is not null then (select resource from actor_resources where id = i.delegated_by_id)
+    end as delegated_by,
+    (select resource from actor_resources where id = i.creator_id) as creator,
+    case when (select true from issue_repos where issue_id = i.id limit 1)
+        then array(select (select name from repos where id = x.repo_id) from issue_repos x where issue_id = i.id order by 1)
+        else '{}' end as repos,
+    case when i.label_ids <> '{}'
+        then array(select resource from label_resources where id = any (i.label_ids) order by lower(name))
+        else '{}' end as labels,
+    case when i.project_id is not null
+        then (select json_build_object('id', id, 'name', name) from projects where id = i.project_id) end as project,
+    case when i.parent_id is not null then (select key from issues where id = i.parent_id) end as parent,
+    case when (select true from issues where parent_id = i.id limit 1)
+        then (select json_build_object('done', count(*) filter (where category in ('done', 'cancelled')), 'total', count(*))
+              from issues where parent_id = i.id)
+        else '{"done":0,"total":0}' end as sub_issues,
+    case when (select true from blockers where issue_id = i.id limit 1)
+        then array(select (select key from issues where id = b.blocker_id) from blockers b where issue_id = i.id order by 1)
+        else '{}' end as blocked_by,
+    i.due_date, i.position, i.base_branch, i.created_at, i.updated_at) shown;
 
--- Volatile, so that it sees the row that the calling statement has just written.
+-- For the row that the calling statement has just written, which only a volatile function sees.
 create function written_issue(wanted uuid) returns json language plpgsql as $$
 begin
     return (select resource from issue_resources where id = wanted);

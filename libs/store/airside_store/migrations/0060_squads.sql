@@ -2,10 +2,6 @@
 -- depends: 0007_dispatch
 
 -- migrate: apply
-create domain path_name as text constraint path_name_check
-    check (value ~ '\S' and value !~ '[/\x01-\x1f\x7f]' and value not in ('.', '..'));
-comment on constraint path_name_check on domain path_name is 'invalid: A name is one line with no slash.';
-
 create table squads (
     id uuid primary key default gen_random_uuid(),
     workspace_id uuid not null references workspaces on delete cascade,

@@ -65,34 +65,20 @@ create trigger attempt_spends
 before update of input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_ticks on attempts
 for each row execute function enter_spending();
 
-create function enter_ending(t tasks) returns void language plpgsql as $$
+create function enter_ending() returns trigger language plpgsql as $$
 begin
     insert into usage_entries (workspace_id, day, agent_id, project_id, unmetered, completed, failed, cancelled, milliseconds)
-    values (t.workspace_id, utc_day(t.finished_at), t.agent_id, (select project_id from issues where id = t.issue_id),
-            (t.status = 'completed' and not exists (
-                select from attempts a where task_id = t.id and (tokens_of(a) > 0 or cost_ticks is not null)))::int,
-            (t.status = 'completed')::int, (t.status = 'failed')::int, (t.status = 'cancelled')::int,
-            case when t.status = 'completed' and t.started_at is not null
-                 then 1000 * extract(epoch from t.finished_at - t.started_at) else 0 end);
-end
-$$;
-
-create function task_ended() returns trigger language plpgsql as $$
-begin
-    perform enter_ending(new);
+    values (new.workspace_id, utc_day(new.finished_at), new.agent_id, (select project_id from issues where id = new.issue_id),
+            (new.status = 'completed' and not exists (
+                select from attempts a where task_id = new.id and (tokens_of(a) > 0 or cost_ticks is not null)))::int,
+            (new.status = 'completed')::int, (new.status = 'failed')::int, (new.status = 'cancelled')::int,
+            case when new.status = 'completed' and new.started_at is not null
+                 then 1000 * extract(epoch from new.finished_at - new.started_at) else 0 end);
     return null;
 end
 $$;
 create trigger task_ends after update of finished_at on tasks
-for each row when (old.finished_at is null and new.finished_at is not null) execute function task_ended();
-
-update attempts a set project_id = i.project_id
-from tasks t join issues i on i.id = t.issue_id where t.id = a.task_id and i.project_id is not null;
-insert into usage_entries
-select t.workspace_id, utc_day(a.claimed_at), t.agent_id, a.project_id, a.input_tokens, a.output_tokens,
-       a.cache_read_tokens, a.cache_write_tokens, coalesce(a.cost_ticks, 0), unpriced_tokens_of(a)
-from attempts a join tasks t on t.id = a.task_id;
-select count(enter_ending(t)) from tasks t where not live;
+for each row when (old.finished_at is null and new.finished_at is not null) execute function enter_ending();
 
 create table budgets (
     id uuid primary key default gen_random_uuid(),

@@ -43,6 +43,8 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
         for repo in facts["repos"]
     ]
     resumable = machine and facts["home_id"] == machine["home_id"] and facts["resume_runtime"] == agent["runtime"]
+    # An agent with no secrets still works after the key has been lost.
+    secrets = tx.db.vault.open(facts["sealed_secrets"]) if agent["env_names"] or agent["mcp_server_names"] else {}
     return Brief(
         task_id=task["id"],
         attempt=attempt,
@@ -50,7 +52,7 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
         workspace=facts["slug"],
         issue=issue and issue["key"],
         title=issue["title"] if issue else facts["title"],
-        agent=AgentBrief(**agent, **tx.db.vault.open(facts["sealed_secrets"])),
+        agent=AgentBrief(**agent, **secrets),
         repos=repos,
         skills=[
             SkillBrief(

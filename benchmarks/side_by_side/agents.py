@@ -1,0 +1,94 @@
+"""The measures in which an agent works."""
+
+import asyncio
+import random
+import re
+import time
+import uuid
+
+import psutil
+
+from benchmarks.main_job import is_alive
+from benchmarks.side_by_side.figures import Figures
+from benchmarks.side_by_side.load import Watcher
+
+LINE = "say Line at {now}"
+WORK = "sleep 0.2\nwrite done.txt yes\nsay Started at @started, ended at {now}"
+TALK = "\n".join([LINE, "sleep 0.13"] * 8 + ["say Done."])
+WAIT = f"{LINE}\nwait never"
+START, RESULT = "Assignment to the agent's process starting", "The agent's last line to the result on the issue"
+LIVE, STOP = "An agent's line to a client", "Stop request to a dead process tree"
+
+
+async def start(product, agent):
+    issue = await asyncio.to_thread(product.issue, uuid.uuid4().hex)
+    await asyncio.sleep(0.15)  # what follows from the new issue, or from the task before, is not part of this one
+    started = time.time()
+    await asyncio.to_thread(product.assign, issue, agent)
+    return issue, started
+
+
+async def one_task(product, agent, figures):
+    with await Watcher.open(product) as watcher:
+        _, assigned = await start(product, agent)
+        arrived, frame = await watcher.until(product.result)
+    started, ended = map(float, re.search(r"Started at ([\d.]+), ended at ([\d.]+)", frame).groups())
+    figures.add(START, product, started - assigned)
+    figures.add(RESULT, product, arrived - ended)
+
+
+async def one_talk(product, agent, figures):
+    seen = set()
+    with await Watcher.open(product) as watcher:
+        await start(product, agent)
+        while product.result not in (arrival := await watcher.until(product.line, product.result))[1]:
+            stamps = {float(stamp) for stamp in re.findall(r"Line at (\d+\.\d{6})", arrival[1])} - seen
+            figures.add(LIVE, product, *(arrival[0] - stamp for stamp in stamps))
+            seen |= stamps
+
+
+async def one_stop(product, agent, figures):
+    with await Watcher.open(product) as watcher:
+        issue, _ = await start(product, agent)
+        await watcher.until("Line ")
+        await asyncio.sleep(random.uniform(0.1, 1))
+        path, tree = product.stop_path(issue), psutil.Process(product.pids["daemon"]).children(recursive=True)
+        started = time.time()
+        await asyncio.to_thread(product.call, "POST", path)
+        while tree := [process for process in tree if is_alive(process)]:
+            await asyncio.sleep(0.001)
+        figures.add(STOP, product, time.time() - started)
+
+
+async def batch(product, script, count):
+    """The seconds that it takes to finish this many tasks, and their issues."""
+    agent, issues = product.agent(script), [product.issue(uuid.uuid4().hex) for _ in range(count)]
+    await asyncio.sleep(0.5)
+    started = time.time()
+    await asyncio.gather(*(asyncio.to_thread(product.assign, issue, agent) for issue in issues))
+    for issue in issues:
+        while (status := product.task(issue)["status"]) != "completed":
+            assert status != "failed", product.task(issue)
+            await asyncio.sleep(0.05)
+    return time.time() - started, issues
+
+
+async def latencies(products, figures, rounds):
+    for measure, script, count in ((one_task, WORK, rounds), (one_talk, TALK, 8), (one_stop, WAIT, 6)):
+        agents = {product: product.agent(script) for product in products}
+        for number in range(-2, min(count, rounds)):
+            for product in products:
+                await measure(product, agents[product], figures if number >= 0 else Figures())  # two warm the caches
+    figures.show(START, "ms")
+    figures.show(START, "ms", tail=0.99)
+    for measure in (LIVE, STOP, RESULT):
+        figures.show(measure, "ms")
+
+
+async def throughput(products, figures):
+    for product in products * 3:
+        figures.add("Tasks finished, 20 slots", product, 60 / (await batch(product, "say Done.", 60))[0])
+        seconds, issues = await batch(product, "calls 1000", 10)
+        figures.add("Activities stored, from 10 tasks", product, sum(map(product.stored, issues)) / seconds)
+    figures.show("Tasks finished, 20 slots", "/s", more_is_better=True)
+    figures.show("Activities stored, from 10 tasks", "/s", more_is_better=True)
