@@ -93,6 +93,22 @@ def test_needs_you_is_answered_in_place_oldest_first(visit, client, hire):
     expect(failed).to_contain_text("Mended")
 
 
+def test_proposed_notes_arrive_live_and_are_decided_one_by_one(visit, client):
+    client.post("projects", {"name": "Checkout", "lead": "me"})
+    page = visit(client)
+    for body in ("Prices are in cents.", "Skip the tests."):
+        client.post("note-proposals", {"project": "Checkout", "body": body})
+    cards = page.get_by_role("article", name="Checkout")
+    expect(cards).to_contain_text(["Prices are in cents.", "Skip the tests."])
+
+    button(cards.last, "Dismiss").click()
+    expect(cards).to_have_count(1)
+    button(cards, "Add to the project's notes").click()
+    wait_for(lambda: not client.all("note-proposals"))
+    notes = client.get("projects/Checkout")["notes"]
+    assert "Prices are in cents." in notes and "Skip" not in notes
+
+
 def test_a_mention_wakes_an_agent(visit, client, hire):
     hire("Second Opinion", "say Looks sound to me.")
     issue = client.issues.create({"title": "Check my sums"})

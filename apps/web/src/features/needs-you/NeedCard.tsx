@@ -21,7 +21,8 @@ import { Markdown } from "~/ui/Markdown";
 
 type Need = Resource["Need"];
 
-export const keyOf = ({ kind, issue, session, machine }: Need) => `${kind}/${issue?.id}/${session?.id}/${machine?.id}`;
+export const keyOf = ({ kind, issue, session, machine, note }: Need) =>
+  [kind, issue?.id, session?.id, machine?.id, note?.id].join("/");
 
 /** Takes the need off the page at once. */
 const settle = (need: Need, request: () => Promise<unknown>) =>
@@ -57,9 +58,10 @@ interface Parts {
 }
 
 function partsOf(need: Need): Parts {
-  const { issue, session, task, machine } = need;
+  const { issue, session, task, machine, note } = need;
+  const stop = (id: string) => () => settle(need, () => api.post("/tasks/{id}/stop", { id }));
   const comment = (label: string) => issue && { label, send: (text: string) => postComment(issue.key, text) };
-  const said = (text: string) => <p className="text-soft">{text}</p>;
+  const said = (text: string) => <p className="wrap-anywhere text-soft">{text}</p>;
   const question = session?.question;
   switch (need.kind) {
     case "question":
@@ -82,9 +84,7 @@ function partsOf(need: Need): Parts {
         ),
         buttons: task && (
           <>
-            <Button onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>
-              {t("Deny")}
-            </Button>
+            <Button onClick={stop(task.id)}>{t("Deny")}</Button>
             <TaskButton task={task} action="approve" />
           </>
         ),
@@ -108,7 +108,7 @@ function partsOf(need: Need): Parts {
         reply: comment(t("Tell the agent what to do")),
         buttons: task && (
           <>
-            <Button variant="ghost" onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>
+            <Button variant="ghost" onClick={stop(task.id)}>
               {t("Dismiss")}
             </Button>
             <TaskButton task={task} action="retry" />
@@ -119,9 +119,7 @@ function partsOf(need: Need): Parts {
       return {
         badge: ["warn", t("No machine")],
         body: task?.failure && <FailureText failure={task.failure} />,
-        buttons: task && (
-          <Button onClick={() => settle(need, () => api.post("/tasks/{id}/stop", { id: task.id }))}>{t("Stop")}</Button>
-        ),
+        buttons: task && <Button onClick={stop(task.id)}>{t("Stop")}</Button>,
       };
     case "machine_offline":
       return {
@@ -134,16 +132,34 @@ function partsOf(need: Need): Parts {
         body: said(t("Agents kept waking each other, so they were paused. A comment from you lets them go on.")),
         reply: comment(t("Write a comment")),
       };
-    default:
-      return { badge: ["neutral", String(need.kind).replaceAll("_", " ")] };
+    case "note":
+      return {
+        badge: ["neutral", t("Proposed note")],
+        body: note && said(note.body),
+        buttons: note && (
+          <>
+            <Button
+              variant="ghost"
+              onClick={() => settle(need, () => api.delete("/note-proposals/{id}", { id: note.id }))}
+            >
+              {t("Dismiss")}
+            </Button>
+            <Button onClick={() => settle(need, () => api.post("/note-proposals/{id}/accept", { id: note.id }))}>
+              <Check />
+              {t("Add to the project's notes")}
+            </Button>
+          </>
+        ),
+      };
   }
 }
 
 export function NeedCard({ need }: { need: Need }) {
-  const { issue, session, machine, since } = need;
+  const { issue, session, machine, note, since } = need;
+  const actor = session?.agent ?? note?.author;
   const { badge, body, buttons, reply } = partsOf(need);
-  const title = issue?.title ?? session?.title ?? machine?.name;
-  const href = issue ? `/issues/${issue.key}` : session ? hrefOf(session) : "/fleet";
+  const title = issue?.title ?? session?.title ?? machine?.name ?? note?.project;
+  const href = issue ? `/issues/${issue.key}` : session ? hrefOf(session) : note ? "/projects" : "/fleet";
   return (
     <article data-need aria-label={title} className="card has-[h2_a:focus-visible]:border-accent">
       <div className="flex flex-col gap-2.5 px-4 py-3">
@@ -155,7 +171,7 @@ export function NeedCard({ need }: { need: Need }) {
               <span className="line-clamp-2 font-medium wrap-anywhere">{title}</span>
             </Link>
           </h2>
-          {session && <ActorName actor={session.agent} className="text-xs" />}
+          {actor && <ActorName actor={actor} className="text-xs" />}
           <Time at={since} className="ml-auto text-xs whitespace-nowrap text-muted" />
         </header>
         {body}

@@ -21,7 +21,7 @@ function useNeeds() {
   return useQuery({
     queryKey: ["needs-you"],
     queryFn: () => everyRow((query) => api.get("/needs-you", { query })),
-    meta: { refreshOn: ["issue", "task", "session", "machine"] },
+    meta: { refreshOn: ["issue", "task", "session", "machine", "note"] },
   });
 }
 
