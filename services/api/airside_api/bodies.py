@@ -23,12 +23,19 @@ async def chunks(request: Request, most: int, what: str) -> AsyncIterator[bytes]
         yield chunk
 
 
-def _check_depth(value: Any) -> None:
-    level = [value]
+async def whole(request: Request, most: int, what: str) -> bytes:
+    return b"".join([chunk async for chunk in chunks(request, most, what)])
+
+
+def _check_shape(value: Any) -> None:
+    """Each value can be a fault that validation describes, at hundreds of times its size."""
+    level, count = [value], 0
     for _ in range(limits.JSON_DEPTH + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return
+        if (count := count + sum(map(len, containers))) > limits.JSON_VALUES:
+            raise TooLarge("too_large", f"JSON may hold at most {limits.JSON_VALUES:,} values.")
         level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
     raise Problem("too_deep", f"JSON may be nested at most {limits.JSON_DEPTH} deep.")
 
@@ -39,7 +46,7 @@ class LimitedRequest(Request):
     @classmethod
     async def read(cls, original: Request) -> Self:
         request = cls(original.scope, original.receive)
-        body = b"".join([chunk async for chunk in chunks(request, limits.REQUEST_BYTES, "A request's body")])
+        body = await whole(request, limits.REQUEST_BYTES, "A request's body")
         request._body = body
         if body and "json" in request.headers.get("content-type", ""):
             try:
@@ -47,5 +54,5 @@ class LimitedRequest(Request):
             except orjson.JSONDecodeError as error:
                 detail = f"The body is not valid JSON (at most {limits.JSON_DEPTH} deep): {error.msg}, at {error.pos}."
                 raise Problem("invalid_json", detail, 400) from None
-            _check_depth(request._json)
+            _check_shape(request._json)
         return request

@@ -20,12 +20,12 @@ router.route_class = APIRoute  # a sender has no token, and its Idempotency-Key 
 @router.post("/autopilot-webhooks/{id}", status_code=202, response_model=AutopilotRun)
 async def receive_autopilot_webhook(request: Request, id: str) -> Response:
     """Signed as Standard Webhooks describes. The body reaches the agent as quoted material."""
-    payload = b"".join([chunk async for chunk in bodies.chunks(request, limits.BODY_BYTES, "A payload")])
+    payload = await bodies.whole(request, limits.BODY_BYTES, "A payload")
     return reply(await firing.by_webhook(service_of(request).db, id, request.headers, payload), 202)
 
 
 @router.post("/hooks/{id}")
 async def receive_webhook(request: Request, id: str) -> dict[str, Any]:
     """Its signature stands in for a token. It is answered once its triggers are stored."""
-    body = b"".join([chunk async for chunk in bodies.chunks(request, limits.REQUEST_BYTES, "A webhook")])
+    body = await bodies.whole(request, limits.REQUEST_BYTES, "A webhook")
     return await connector_calls.ask(service_of(request), "receive", body, id=id, headers=dict(request.headers)) or {}

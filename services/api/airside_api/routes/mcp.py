@@ -5,11 +5,12 @@ import importlib
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
-from airside_api import callers
+from airside_api import bodies, callers
 from airside_api.routing import WORKSPACE
 from airside_chassis.service import Service
+from airside_protocol import limits
 from airside_protocol.briefs import BOARD_TOOLS_PATH, TASK_TOKEN_PREFIX
 from airside_store.accounts import bearers, workspaces
 from airside_store.sessions import records
@@ -43,13 +44,16 @@ async def start(service: Service, app: FastAPI) -> None:
 
 
 class _HandOver(Response):
-    def __init__(self, module: Any, board: Any) -> None:
+    def __init__(self, module: Any, board: Any, body: bytes) -> None:
         super().__init__()
-        self._module, self._board = module, board
+        self._module, self._board, self._unread = module, board, [body]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def replay() -> Message:
+            return {"type": "http.request", "body": self._unread.pop()} if self._unread else await receive()
+
         async with self._board.http:
-            await self._module.server.session_manager.handle_request({**scope, "board": self._board}, receive, send)
+            await self._module.server.session_manager.handle_request({**scope, "board": self._board}, replay, send)
 
 
 @router.post(BOARD_TOOLS_PATH)
@@ -57,9 +61,10 @@ async def call_board_tools(request: Request, workspace: str = workspaces.FIRST_S
     token, db = callers.token_of(request), callers.service_of(request).db
     has_one_workspace = token.startswith((TASK_TOKEN_PREFIX, bearers.APP_TOKEN_PREFIX))
     caller = await bearers.caller_of(db, token, None if has_one_workspace else workspace)
+    body = await bodies.whole(request, limits.REQUEST_BYTES, "A request's body")
     module = await request.app.state.tools.loaded()
     base = WORKSPACE.format(slug=await records.slug_of(caller))
-    return _HandOver(module, module.connect(request.app, base, token, caller.task_id))
+    return _HandOver(module, module.connect(request.app, base, token, caller.task_id), body)
 
 
 @router.api_route(BOARD_TOOLS_PATH, methods=["GET", "DELETE"])

@@ -26,7 +26,7 @@ async def list_skills(caller: Colleague, window: Paging) -> Response:
 @router.post("/skills", status_code=201, response_model=Page[Skill], openapi_extra={"requestBody": _ZIP})
 async def import_skills(request: Request, caller: Member) -> Response:
     """The body is a zip archive of one or more folders that each have a `SKILL.md`."""
-    upload = b"".join([chunk async for chunk in bodies.chunks(request, limits.SKILL_BYTES, "An import of skills")])
+    upload = await bodies.whole(request, limits.SKILL_BYTES, "An import of skills")
     packages = await asyncio.to_thread(archives.read, upload)
     async with caller.write() as tx:
         saved = [await library.save(tx, package) for package in packages]
