@@ -82,3 +82,21 @@ def test_an_agents_secrets_are_neither_shown_nor_stored_plain(workspace, stack):
     )
     assert workspace.json("agent", "edit", "A", "--unset-env", "B", "--model", "m")["env"] == ["KEY"]
     assert "has that name" in workspace.refusal("agent", "create", "A", "--runtime", "scripted")
+
+
+def test_an_agent_whose_secrets_cannot_be_opened_can_still_be_changed(workspace, stack):
+    agents = workspace.client.agents
+    agent = agents.create({"name": "a", "runtime": "scripted", "env": {"A": "1", "B": "2"}})
+    stack.sql("update agents set sealed_secrets = 'of another key' where id = $1", agent["id"])
+    assert agents.edit("a", {"model": "m"})["env"] == ["A", "B"]
+    assert refusal(workspace.client, "PATCH", "agents/a", {"env": {"A": "3"}}).code == "wrong_secret_key"
+    assert agents.edit("a", {"env": {"A": "3", "B": None}})["env"] == ["A"]
+    assert agents.edit("a", {"env": {"C": "4"}})["env"] == ["A", "C"]
+
+
+def test_an_agent_cannot_take_a_name_that_means_another(workspace):
+    client = workspace.client
+    client.post("squads", {"name": "crew", "leader": client.agents.create({"name": "a", "runtime": "pi"})["id"]})
+    assert refusal(client, "POST", "agents", {"name": "Crew", "runtime": "pi"}).code == "name_taken"
+    assert refusal(client, "PATCH", "agents/a", {"name": "Me"}).code == "name_taken"
+    assert "no runtime kind" in refusal(client, "PATCH", "agents/a", {"runtime": "pi."}).detail

@@ -1,7 +1,7 @@
 """Print the workspace's agents, skills, squads, autopilots, labels and budgets as YAML."""
 
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 
 
 def command(*, json: Json = False) -> None:

@@ -8,8 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from airside_cli.arguments import read_text
 from airside_cli.config.sections import SECRET_FIELDS, SECTIONS, Entry, Section
-from airside_protocol import limits
+from airside_protocol import limits, yaml_text
 from airside_protocol.problems import Problem
+from airside_protocol.resources.agents import runtime_kind
 
 Document = dict[str, list[Entry]]
 
@@ -29,15 +30,6 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """PyYAML would keep the last of two equal keys, and silently drop the first."""
-        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        if len(set(keys)) < len(keys):
-            raise yaml.MarkedYAMLError(problem="a key stands twice in the entry", problem_mark=node.start_mark)
-        return super().construct_mapping(node, deep)
-
-
 def write(document: Document) -> str:
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
@@ -53,13 +45,7 @@ def _folded(mapping: Any, where: str) -> dict[str, Any]:
 
 def read(path: Path) -> Document:
     """The whole file is checked before anything is changed."""
-    try:
-        loaded = yaml.load(read_text(path, _MOST_BYTES), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Problem("invalid_file", f"{path} is not valid YAML: {error.problem}, at line {line}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise Problem("invalid_file", f"{path} is not valid YAML: {' '.join(str(error).split())}.") from None
+    loaded = yaml_text.load(read_text(path, _MOST_BYTES), "invalid_file", str(path))
     given, known = _folded(loaded, str(path)), {section.name: section for section in SECTIONS}
     if unknown := given.keys() - known.keys():
         raise Problem("invalid_file", f"{path} has a section '{min(unknown)}'; the sections are {', '.join(known)}.")
@@ -83,6 +69,8 @@ def _entries(section: Section, entries: Any) -> list[Entry]:
             first = error.errors()[0]
             hint = " Put it in quotes." if first["type"] == "string_type" else ""
             raise Problem("invalid_file", f"{where}, {first['loc'][0]}: {first['msg']}.{hint}") from None
+        if "runtime" in fields:
+            fields["runtime"] = runtime_kind(fields["runtime"])
         if checked.setdefault(fields["name"].lower(), fields) is not fields:
             raise Problem("invalid_file", f"Two entries of {section.name} are called '{fields['name']}'.")
     return list(checked.values())

@@ -5,8 +5,9 @@ import io
 import zipfile
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
+from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
 from airside_client import Client
@@ -67,7 +68,7 @@ class Autopilots(Section):
 
 
 class BudgetEntry(BudgetCreate):
-    dollars: NotRequired[float | None]
+    dollars: NotRequired[Annotated[float, Field(allow_inf_nan=False)] | None]
 
 
 class Budgets(Section):
@@ -84,8 +85,13 @@ class Budgets(Section):
         return request
 
 
+def _decodable(text: str) -> str:
+    base64.b64decode("".join(text.split()), validate=True)
+    return text
+
+
 class BinaryFile(TypedDict):
-    base64: str
+    base64: Annotated[str, AfterValidator(_decodable)]
 
 
 class SkillEntry(Input):
@@ -120,7 +126,7 @@ class Skills(Section):
                 file = zipfile.ZipInfo(f"{entry['name']}/{path}")
                 file.external_attr = (0o755 if path in entry.get("executable", []) else 0o644) << 16
                 archive.writestr(file, content if isinstance(content, str) else base64.b64decode(content["base64"]))
-        [skill] = client.send("POST", "skills", packed.getvalue()).json()["items"]
+        skill = client.send("POST", "skills", packed.getvalue()).json()["items"][0]
         holders = {name.lower() for name in _by_name(skill["agents"])}
         wanted = {name.lower() for name in entry.get("agents", holders)}
         for agent in wanted - holders:

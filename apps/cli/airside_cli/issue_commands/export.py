@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from airside_cli import output, signin
 from airside_cli.issue_commands._options import NO_FILTERS, Filters
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_cli.transfers import download
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from airside_cli import output, signin
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_cli.transfers import upload
 from airside_client import Client, Problem
 from airside_protocol import limits

@@ -1,10 +1,12 @@
 """Agents."""
 
+import re
 from typing import Annotated, Literal
 
 from annotated_types import Interval, MaxLen
 from typing_extensions import TypedDict
 
+from airside_protocol.problems import Problem
 from airside_protocol.resources.base import Actor, Input, Line, Markdown, Name, Reference, Time
 from airside_protocol.states import AgentStatus
 
@@ -56,6 +58,13 @@ class AgentFields(Input, total=False):
     machine: Reference | None
     slots: Annotated[int, Interval(ge=1, le=10_000)]
     fallback: Reference | None
+
+
+def runtime_kind(text: str) -> str:
+    """Machines may describe kinds of their own, so only the spelling can be checked."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", kind := text.strip().lower()):
+        raise Problem("invalid", f"'{text}' is no runtime kind; write one such as claude, in a-z, 0-9, - and _.")
+    return kind
 
 
 class AgentCreate(AgentFields):

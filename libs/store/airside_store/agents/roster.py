@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from airside_protocol.problems import Forbidden, Problem
-from airside_protocol.resources.agents import AgentCreate, AgentPatch
+from airside_protocol.problems import Conflict, Forbidden, Problem
+from airside_protocol.resources.agents import AgentCreate, AgentPatch, runtime_kind
 from airside_store import actors, queries
 from airside_store.database import Caller, Row, Transaction
 from airside_store.machines import registry
@@ -13,6 +13,8 @@ from airside_store.paging import Window
 from airside_store.tasks import cancelling
 
 sql = queries.load(__file__)
+
+_SECRET_NAMES = {"env": "env_names", "mcp_servers": "mcp_server_names"}
 
 
 async def page(caller: Caller, window: Window, archived: bool) -> str:
@@ -59,26 +61,31 @@ async def update(tx: Transaction, agent_id: str, fields: AgentPatch) -> None:
 async def _write(tx: Transaction, agent: Row, fields: Mapping[str, Any]) -> None:
     changes = dict(fields)
     if "runtime" in fields:
-        changes["runtime"] = fields["runtime"].strip().lower()
+        changes["runtime"] = runtime_kind(fields["runtime"])
     if "labels" in fields:
         changes["labels"] = sorted({label.lower() for label in fields["labels"]})
     if "machine" in fields:
         changes["machine_id"] = fields["machine"] and (await registry.find(tx, fields["machine"]))["id"]
     if "fallback" in fields:
         changes["fallback_id"] = fields["fallback"] and await find(tx, fields["fallback"])
-    secrets = _merge_secrets(tx, agent["sealed_secrets"], fields)
-    changes |= {"env_names": sorted(secrets["env"]), "mcp_server_names": sorted(secrets["mcp_servers"])}
+    if "name" in fields and await sql.names_something_else(tx, name=fields["name"].strip()):
+        raise Conflict("name_taken", "That name is a squad's, or is 'me'; choose a different one.")
+    sealed = agent["sealed_secrets"]
+    if sealed is None or fields.keys() & _SECRET_NAMES:
+        secrets = _merge_secrets(tx, agent, fields)
+        changes |= {column: sorted(secrets[part]) for part, column in _SECRET_NAMES.items()}
+        sealed = tx.db.vault.seal(secrets)
     await sql.update(
         tx,
         id=agent["id"],
         changes=changes,
-        sealed_secrets=tx.db.vault.seal(secrets),
+        sealed_secrets=sealed,
         name=fields["name"].strip() if "name" in fields else None,
         archived=fields.get("archived"),
     )
 
 
-def _merge_secrets(tx: Transaction, sealed: bytes | None, fields: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def _merge_secrets(tx: Transaction, agent: Row, fields: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     for name, value in fields.get("env", {}).items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or "\0" in (value or ""):
             raise Problem("invalid", f"'{name}' is not a valid environment variable.")
@@ -87,6 +94,8 @@ def _merge_secrets(tx: Transaction, sealed: bytes | None, fields: Mapping[str, A
             raise Problem("invalid", f"An MCP server cannot be called '{name}'; use letters, digits, _ and -.")
         if server is not None and ("command" in server) == ("url" in server):
             raise Problem("invalid", f"MCP server '{name}' needs either a command or a url.")
-    stored = tx.db.vault.open(sealed) if sealed else {}
-    merged = {part: stored.get(part, {}) | fields.get(part, {}) for part in ("env", "mcp_servers")}
+    # Secrets that were sealed with a key that is lost can still be replaced, all at once.
+    keeps_some = any(set(agent[column]) - fields.get(part, {}).keys() for part, column in _SECRET_NAMES.items())
+    stored = tx.db.vault.open(agent["sealed_secrets"]) if keeps_some else {}
+    merged = {part: stored.get(part, {}) | fields.get(part, {}) for part in _SECRET_NAMES}
     return {part: {k: v for k, v in values.items() if v is not None} for part, values in merged.items()}

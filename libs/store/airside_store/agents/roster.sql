@@ -19,6 +19,9 @@ select a.*, exists (
 ) as owner_has_private_machine
 from agents a where id = :id and workspace_id = :workspace_id for no key update;
 
+-- name: names_something_else$
+select lower(:name) = 'me' or exists (select from squads where workspace_id = :workspace_id and lower(name) = lower(:name));
+
 -- name: update!
 with actor as (
     update actors set name = coalesce(:name, name), active = coalesce(not :archived, active) where id = :id

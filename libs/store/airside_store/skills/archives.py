@@ -2,7 +2,9 @@
 
 import hashlib
 import io
+import math
 import re
+import struct
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -12,6 +14,8 @@ from airside_protocol import limits
 from airside_protocol.problems import Problem, TooLarge
 
 _MOST_FILES = 2000
+_MOST_PATH_CHARACTERS = 255
+_MOST_HEADER_CHARACTERS = 256 * limits.KIB
 _LITTER = {"__MACOSX", ".git", ".DS_Store"}
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)(.*)", re.DOTALL)
 
@@ -45,7 +49,14 @@ def read(upload: bytes) -> list[Package]:
             folders[manifest.parent] = manifest
     if not folders:
         raise _invalid("There is no SKILL.md here; a skill is a folder that has one.")
-    packages = [_package(manifest, files) for manifest in folders.values()]
+    contents: dict[PurePosixPath, dict[str, File]] = {folder: {} for folder in folders}
+    for path, file in files.items():
+        for folder in folders.keys() & path.parents:
+            contents[folder][str(path.relative_to(folder))] = file
+    parts = {folder: _split(manifest, contents[folder].pop(manifest.name)) for folder, manifest in folders.items()}
+    if sum(len(header) for header, _ in parts.values()) > _MOST_HEADER_CHARACTERS:
+        raise TooLarge("too_large", "The headers of an import's SKILL.md files are at most 256 KiB together.")
+    packages = [_package(manifest, *parts[folder], contents[folder]) for folder, manifest in folders.items()]
     if len({package.name for package in packages}) < len(packages):
         raise _invalid("Two of these skills have the same name; import their folders one at a time.")
     return packages
@@ -54,24 +65,33 @@ def read(upload: bytes) -> list[Package]:
 def _unzip(upload: bytes) -> dict[PurePosixPath, File]:
     try:
         with zipfile.ZipFile(io.BytesIO(upload)) as archive:
-            entries = {PurePosixPath(e.filename.replace("\\", "/")): e for e in archive.infolist() if not e.is_dir()}
+            named = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
+            if any(len(name) > _MOST_PATH_CHARACTERS for name in named):
+                raise _invalid(f"A path in a skill's archive is at most {_MOST_PATH_CHARACTERS} characters.")
+            entries = {PurePosixPath(name): entry for name, entry in named.items() if not name.endswith("/")}
             entries = {path: entry for path, entry in entries.items() if not _LITTER & set(path.parts)}
             if len(entries) > _MOST_FILES or sum(entry.file_size for entry in entries.values()) > limits.SKILL_BYTES:
-                raise TooLarge("too_large", f"An import is at most {_MOST_FILES} files and 20 MiB, unpacked.")
+                raise TooLarge("too_large", f"An import is at most {_MOST_FILES:,} files and 20 MiB, unpacked.")
             if outside := [path for path in entries if path.is_absolute() or ".." in path.parts]:
                 raise _invalid(f"{outside[0]} lies outside the skill's folder.")
-            return {path: File(archive.read(e), bool(e.external_attr >> 16 & 0o100)) for path, e in entries.items()}
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
+            if both := entries.keys() & {folder for path in entries for folder in path.parents}:
+                raise _invalid(f"{min(both)} is both a file and a folder.")
+            return {path: _extract(archive, entry) for path, entry in entries.items()}
+    except (zipfile.BadZipFile, zlib.error, struct.error, RuntimeError, EOFError, ValueError, OverflowError) as error:
         raise _invalid(f"This is not a readable zip archive: {error}.") from None
 
 
-def _package(manifest: PurePosixPath, everything: dict[PurePosixPath, File]) -> Package:
-    folder = manifest.parent
-    name, description, text = _read_manifest(manifest, everything[manifest].content)
-    files = {
-        str(p.relative_to(folder)): file for p, file in everything.items() if folder in p.parents and p != manifest
-    }
-    files["SKILL.md"] = File(text.encode())
+def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> File:
+    """An entry may hold far more than it declares, and zipfile can bound only these two methods."""
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise _invalid(f"{entry.filename} is compressed in an unusual way; zip it again with the default, deflate.")
+    with archive.open(entry) as file:
+        return File(file.read(entry.file_size + 1), bool(entry.external_attr >> 16 & 0o100))
+
+
+def _package(manifest: PurePosixPath, header: str, body: str, files: dict[str, File]) -> Package:
+    name, description, header = _read_header(manifest, header)
+    files["SKILL.md"] = File(f"---\n{header}---\n{body}".encode())
     packed, digest = io.BytesIO(), hashlib.sha256()
     with zipfile.ZipFile(packed, "w") as archive:
         for path, file in sorted(files.items()):
@@ -82,21 +102,24 @@ def _package(manifest: PurePosixPath, everything: dict[PurePosixPath, File]) -> 
     return Package(name, description, sorted(files), digest.hexdigest(), packed.getvalue())
 
 
-def _read_manifest(path: PurePosixPath, content: bytes) -> tuple[str, str, str]:
-    """Its name, its description, and its text in the one spelling that every CLI reads."""
-    import yaml  # slow to import, and rarely needed
-
+def _split(path: PurePosixPath, manifest: File) -> tuple[str, str]:
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
+        text = io.TextIOWrapper(io.BytesIO(manifest.content), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise _invalid(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     parts = _FRONT_MATTER.fullmatch(text)
     if parts is None or len(parts[1]) > limits.SHOWN_BYTES:
         raise _invalid(f"{path} must start with its `name:` and `description:` between two lines of `---`.")
-    try:
-        header = yaml.safe_load(parts[1])
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise _invalid(f"The header of {path} is not valid YAML: {' '.join(str(error).split())}") from None
+    return parts[1], parts[2]
+
+
+def _read_header(path: PurePosixPath, text: str) -> tuple[str, str, str]:
+    """Its name, its description, and its text in the one spelling that every CLI reads."""
+    import yaml  # slow to import, and rarely needed
+
+    from airside_protocol import yaml_text
+
+    header = yaml_text.load(text, "invalid_skill", f"The header of {path}", first_line=2)
     fields = {str(key).lower(): value for key, value in header.items()} if isinstance(header, dict) else {}
     name, description = fields.get("name") or path.parent.name, fields.get("description")
     if not isinstance(description, str) or not description.strip():
@@ -105,5 +128,7 @@ def _read_manifest(path: PurePosixPath, content: bytes) -> tuple[str, str, str]:
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
         raise _invalid(f"{path} needs a `name:` of up to 64 letters, digits and hyphens.")
     fields |= {"name": name, "description": description.strip()}
-    header_text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=float("inf"))
-    return name, description.strip(), f"---\n{header_text}---\n{parts[2]}"
+    try:
+        return name, description.strip(), yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=math.inf)
+    except (RecursionError, ValueError):
+        raise _invalid(f"The header of {path} is nested too deeply, or has a number that is too long.") from None
