@@ -1,7 +1,9 @@
 """What passes between an outside service's adapter and the pipeline, and between the api and the connectors service."""
 
-from dataclasses import dataclass, field
+import dataclasses
 from typing import Any, Literal
+
+from pydantic.dataclasses import dataclass
 
 CALLS = "connectors.calls"
 """The api asks any replica of the connectors service, on `<CALLS>.<name>`."""
@@ -32,7 +34,10 @@ class Sender:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trigger:
-    """Something that happened outside. All its text is as the sender wrote it: the pipeline cuts and quotes it."""
+    """Something that happened outside. All its text is as the sender wrote it: the pipeline cuts and quotes it.
+
+    A field of the wrong type raises ValueError here, so it never reaches the store.
+    """
 
     id: str
     """The same however the event arrives, and however often."""
@@ -50,11 +55,11 @@ class Trigger:
     url: str | None = None
     at: float | None = None
     """When it happened, in Unix seconds. With it, a follow-up that overtook its request still reaches the issue."""
-    address: dict[str, Any] = field(default_factory=dict)
+    address: dict[str, Any] = dataclasses.field(default_factory=dict)
     """What the channel needs to reply. The thread keeps the latest value of each key, encrypted."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclasses.dataclass(frozen=True, slots=True, kw_only=True)
 class Reply:
     """Something to post in a thread."""
 

@@ -8,9 +8,12 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import aiohttp
 import orjson
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from airside_protocol.connectors import Reply, Trigger
+
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError)
+"""What reading an event of the wrong shape raises."""
 
 
 class Unavailable(Exception):
@@ -30,12 +33,17 @@ class Unverified(Exception):
 
 
 class Settings(BaseModel):
-    """Forms are drawn from its JSON Schema: flat fields of str, SecretStr, bool or Literal, each with a `title`.
+    """Forms are drawn from its JSON Schema: flat fields of str, SecretStr, bool or Literal, each made by `setting`.
 
-    A SecretStr is never shown again. `json_schema_extra={"zh": …}` is the title in Chinese.
+    A SecretStr is never shown again.
     """
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=16_384)
+
+
+def setting(title: str, zh: str, default: Any = ..., *, pattern: str | None = None, **hints: Any) -> Any:
+    """A field of `Settings`, with its title in English and in Chinese."""
+    return Field(default, title=title, pattern=pattern, json_schema_extra={"zh": zh, **hints})
 
 
 @dataclass(frozen=True, slots=True)

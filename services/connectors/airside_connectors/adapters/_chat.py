@@ -5,14 +5,16 @@ import contextlib
 import dataclasses
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any, ClassVar
 
 import aiohttp
-from pydantic import Field
+import structlog
 
-from airside_connectors.interface import Adapter, Link, S, Unavailable
+from airside_connectors.interface import MALFORMED, Adapter, Link, S, Unavailable
 from airside_protocol.connectors import Reply, Trigger
+
+log = structlog.get_logger()
 
 LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\((https?://[^\s()<>|]{1,500})\)")
 
@@ -24,10 +26,6 @@ _REMEMBERED_REPLIES = 50
 _HEAD_START_SECONDS = 10
 _SILENCE_SECONDS = 120
 """How long a dead connection can go unnoticed."""
-
-
-def setting(title: str, zh: str, default: Any = ...) -> Any:
-    return Field(default, title=title, json_schema_extra={"zh": zh})
 
 
 def defused(text: str) -> str:
@@ -163,6 +161,15 @@ class ChatWithHistory(Chat[S]):
             triggers = [trigger for trigger in await self.missed(since) if (trigger.at or 0) >= since]
         await self.link.take(sorted(triggers, key=lambda trigger: trigger.at or 0), {"heard": started})
         caught_up.set()
+
+
+@contextlib.contextmanager
+def skipping_malformed() -> Iterator[None]:
+    """An event that is never acknowledged comes again, and would hold up all that follow it."""
+    try:
+        yield
+    except MALFORMED as error:
+        log.warning("skipped a malformed event", error=type(error).__name__)
 
 
 async def patiently(request: Callable[[], Awaitable[Any]]) -> Any:

@@ -5,8 +5,8 @@ from typing import Any
 import orjson
 from pydantic import SecretStr
 
-from airside_connectors.adapters._chat import Chat, defused, frames, plain_links, setting
-from airside_connectors.interface import Refused, Settings, Unavailable
+from airside_connectors.adapters._chat import Chat, defused, frames, plain_links, skipping_malformed
+from airside_connectors.interface import Refused, Settings, Unavailable, setting
 from airside_protocol.connectors import Reply, Sender, Trigger
 
 _MESSAGES = "/v1.0/im/bot/messages/get"
@@ -61,7 +61,8 @@ class DingTalk(Chat[DingTalkSettings]):
                 if topic == "disconnect":
                     return
                 if topic == _MESSAGES:
-                    await self._take(orjson.loads(frame["data"]))
+                    with skipping_malformed():
+                        await self._take(orjson.loads(frame["data"]))
                 headers = {"messageId": frame["headers"]["messageId"], "contentType": "application/json"}
                 echo = frame["data"] if topic == "ping" else '{"response":null}'
                 await socket.send_json({"code": 200, "message": "OK", "headers": headers, "data": echo})

@@ -4,17 +4,17 @@ import itertools
 from collections.abc import AsyncIterator
 from typing import Any
 
-from pydantic import Field, SecretStr
+from pydantic import SecretStr
 
 from airside_connectors.adapters._hub import Hub
 from airside_connectors.forge import Address, ForgeSettings, Json, Pull
-from airside_connectors.interface import Answer, Refused
+from airside_connectors.interface import Answer, Refused, setting
 from airside_protocol.landings import Credential
 
 
 class GiteaSettings(ForgeSettings):
-    url: Address = Field(title="Server address", json_schema_extra={"zh": "服务器地址"})
-    token: SecretStr = Field(title="Access token", json_schema_extra={"zh": "访问令牌"})
+    url: Address = setting("Server address", "服务器地址")
+    token: SecretStr = setting("Access token", "访问令牌")
 
 
 class Gitea(Hub[GiteaSettings]):

@@ -8,11 +8,11 @@ from typing import Any, Self
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from joserfc import jwt
 from joserfc.jwk import RSAKey
-from pydantic import Field, SecretStr, model_validator
+from pydantic import SecretStr, model_validator
 
 from airside_connectors.adapters._hub import Hub, has_failed
 from airside_connectors.forge import Address, ForgeSettings, Json, Pull
-from airside_connectors.interface import Answer, Link, Refused, Unavailable
+from airside_connectors.interface import Answer, Link, Refused, Unavailable, setting
 from airside_protocol.landings import Credential
 
 _HOSTED = "https://api.github.com"
@@ -21,14 +21,10 @@ _CACHED_ANSWERS = 500
 
 
 class GitHubSettings(ForgeSettings):
-    token: SecretStr | None = Field(None, title="Access token", json_schema_extra={"zh": "访问令牌"})
-    app_id: str | None = Field(
-        None, title="App ID, in place of a token", json_schema_extra={"zh": "App ID（代替令牌）"}
-    )
-    private_key: SecretStr | None = Field(
-        None, title="App's private key", json_schema_extra={"zh": "App 私钥", "multiline": True}
-    )
-    api_url: Address = Field(_HOSTED, title="API address", json_schema_extra={"zh": "API 地址"})
+    token: SecretStr | None = setting("Access token", "访问令牌", None)
+    app_id: str | None = setting("App ID, in place of a token", "App ID（代替令牌）", None)
+    private_key: SecretStr | None = setting("App's private key", "App 私钥", None, multiline=True)
+    api_url: Address = setting("API address", "API 地址", _HOSTED)
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:

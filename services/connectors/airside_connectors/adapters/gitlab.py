@@ -7,10 +7,10 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
-from pydantic import Field, SecretStr
+from pydantic import SecretStr
 
 from airside_connectors.forge import Address, Forge, ForgeSettings, Json, Pull, signed
-from airside_connectors.interface import Answer, Refused, Unverified, Webhook
+from airside_connectors.interface import Answer, Refused, Unverified, Webhook, setting
 from airside_protocol.connectors import Sender, Trigger
 from airside_protocol.landings import Credential
 
@@ -20,8 +20,8 @@ _KINDS = {"#": "issues", "!": "merge_requests"}
 
 
 class GitLabSettings(ForgeSettings):
-    token: SecretStr = Field(title="Access token", json_schema_extra={"zh": "访问令牌"})
-    url: Address = Field("https://gitlab.com", title="Server address", json_schema_extra={"zh": "服务器地址"})
+    token: SecretStr = setting("Access token", "访问令牌")
+    url: Address = setting("Server address", "服务器地址", "https://gitlab.com")
 
 
 def _sender(user: Json | None) -> Sender:

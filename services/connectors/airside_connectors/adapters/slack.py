@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 from pydantic import SecretStr
 
-from airside_connectors.adapters._chat import LINK, ChatWithHistory, frames, patiently, setting
-from airside_connectors.interface import Refused, Settings, Unavailable
+from airside_connectors.adapters._chat import LINK, ChatWithHistory, frames, patiently, skipping_malformed
+from airside_connectors.interface import Refused, Settings, Unavailable, setting
 from airside_protocol.connectors import Reply, Sender, Trigger
 
 _FINAL = (
@@ -66,22 +66,23 @@ class Slack(ChatWithHistory[SlackSettings]):
                 envelope = orjson.loads(frame)
                 if envelope["type"] == "disconnect":
                     return
-                event = envelope["payload"]["event"] if envelope["type"] == "events_api" else {}
-                if event.get("type") in ("message", "app_mention"):
-                    await self.take_pushed(self._triggers(event["channel"], [event]))
+                with skipping_malformed():
+                    event = envelope["payload"]["event"] if envelope["type"] == "events_api" else {}
+                    if event.get("type") in ("message", "app_mention"):
+                        await self.take_pushed(self._triggers(event["channel"], [event]))
                 if "envelope_id" in envelope:
                     await socket.send_json({"envelope_id": envelope["envelope_id"]})
 
     def _triggers(self, channel: str, messages: list[Any]) -> list[Trigger]:
         triggers = []
         for message in messages:
-            text, mentions = re.subn(rf"<@{self._me}(\|[^>]*)?>", "", message.get("text") or "")
+            text, mentions = re.subn(rf"<@{self._me}(\|[^<>]*)?>", "", message.get("text") or "")
             root, user = message.get("thread_ts") or message["ts"], message.get("user") or message.get("bot_id", "")
             addressed = bool(mentions) or channel.startswith("D")
             if message.get("subtype") not in _WRITTEN or user == self._me or not text.strip():
                 continue
             if addressed or root != message["ts"]:
-                text = re.sub(r"<((?:https?|mailto):[^|>]+)\|([^>]+)>", r"[\2](\1)", text)
+                text = re.sub(r"<((?:https?|mailto):[^|<>]+)\|([^<>]+)>", r"[\2](\1)", text)
                 trigger = Trigger(
                     id=f"{channel}:{message['ts']}",
                     thread=f"{channel}:{root}",

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from airside_connectors.adapters._chat import Chat, plain_links, setting, split_new
-from airside_connectors.interface import Refused, Settings, Unavailable
+from airside_connectors.adapters._chat import Chat, plain_links, skipping_malformed, split_new
+from airside_connectors.interface import Refused, Settings, Unavailable, setting
 from airside_protocol.connectors import Reply, Sender, Trigger
 
 _WAIT_SECONDS = 25
-_TAG = re.compile(r"#t(\d+)\Z")
+_TAG = re.compile(r"#t(\d{1,18})\Z")
 """Ends each reply in a group and names its thread's first message: Telegram shows only one step of a reply chain."""
 
 
@@ -49,8 +49,9 @@ class Telegram(Chat[TelegramSettings]):
             if not wait:
                 await self.link.connected()
             for update in updates:
-                if "from" in update.get("message", ()):
-                    await self._take(update["message"], me)
+                with skipping_malformed():
+                    if "from" in update.get("message", ()):
+                        await self._take(update["message"], me)
             # No offset is kept for longer: after a quiet week, Telegram numbers its updates afresh.
             wait, confirming = _WAIT_SECONDS, {"offset": updates[-1]["update_id"] + 1} if updates else {}
 

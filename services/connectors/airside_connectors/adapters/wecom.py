@@ -11,8 +11,8 @@ from typing import Any
 import orjson
 from pydantic import SecretStr
 
-from airside_connectors.adapters._chat import Chat, frames, setting
-from airside_connectors.interface import Link, Refused, Settings, Unavailable
+from airside_connectors.adapters._chat import Chat, frames, skipping_malformed
+from airside_connectors.interface import Link, Refused, Settings, Unavailable, setting
 from airside_protocol.connectors import Reply, Sender, Trigger
 
 _PING_SECONDS = 30
@@ -71,7 +71,8 @@ class WeCom(Chat[WeComSettings]):
             try:
                 await self.link.connected()
                 async for data in frames(socket):
-                    await self._handle(orjson.loads(data))
+                    with skipping_malformed():
+                        await self._handle(orjson.loads(data))
             finally:
                 self._socket = None
                 pinging.cancel()

@@ -8,9 +8,9 @@ from urllib.parse import parse_qs, urlsplit
 import orjson
 from pydantic import SecretStr
 
-from airside_connectors.adapters._chat import ChatWithHistory, frames, patiently, setting
+from airside_connectors.adapters._chat import ChatWithHistory, frames, patiently, skipping_malformed
 from airside_connectors.adapters.feishu import wire
-from airside_connectors.interface import Answer, Refused, Settings, Unavailable
+from airside_connectors.interface import Answer, Refused, Settings, Unavailable, setting
 from airside_protocol.connectors import Reply, Sender, Trigger
 
 _BAD_TOKEN = (99991661, 99991663, 99991664, 99991665)
@@ -124,9 +124,10 @@ class Feishu(ChatWithHistory[FeishuSettings]):
             if len(pieces) < int(headers.get("sum", 1)):
                 continue
             del partial[headers["message_id"]]
-            event = orjson.loads(b"".join(pieces[number] for number in sorted(pieces)))
-            if event.get("header", {}).get("event_type") == "im.message.receive_v1":
-                await self.take_pushed(self._pushed(**event["event"]))
+            with skipping_malformed():
+                event = orjson.loads(b"".join(pieces[number] for number in sorted(pieces)))
+                if event.get("header", {}).get("event_type") == "im.message.receive_v1":
+                    await self.take_pushed(self._pushed(**event["event"]))
             frame.payload = b'{"code":200}'
             await socket.send_bytes(frame.SerializeToString())
 

@@ -4,22 +4,20 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Field, SecretStr
+from pydantic import SecretStr
 
-from airside_connectors.interface import Answer, Link, Refused, Settings, Unavailable
+from airside_connectors.interface import Answer, Link, Refused, Settings, Unavailable, setting
 
 _RESERVE = 0.25
 _AUTHORIZE = "An admin must run `airside connector authorize`."
 
 
 class LinearSettings(Settings):
-    client_id: str = Field(title="Client ID", json_schema_extra={"zh": "客户端 ID"})
-    client_secret: SecretStr = Field(title="Client secret", json_schema_extra={"zh": "客户端密钥"})
-    webhook_secret: SecretStr | None = Field(None, title="Webhook secret", json_schema_extra={"zh": "Webhook 密钥"})
-    members_may_ask: bool = Field(
-        False, title="Every member but guests may ask", json_schema_extra={"zh": "访客以外的所有成员均可发起请求"}
-    )
-    api_url: str = Field("https://api.linear.app", title="API address", json_schema_extra={"zh": "API 地址"})
+    client_id: str = setting("Client ID", "客户端 ID")
+    client_secret: SecretStr = setting("Client secret", "客户端密钥")
+    webhook_secret: SecretStr | None = setting("Webhook secret", "Webhook 密钥", None)
+    members_may_ask: bool = setting("Every member but guests may ask", "访客以外的所有成员均可发起请求", False)
+    api_url: str = setting("API address", "API 地址", "https://api.linear.app")
 
 
 class Api:
