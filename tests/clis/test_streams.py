@@ -4,7 +4,7 @@ import asyncio
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
@@ -13,18 +13,9 @@ from airside_protocol.limits import CLI_LINE_BYTES, MIB, SHOWN_BYTES
 from airside_protocol.reports import Usage
 from tests.clis.driving import in_a_loop
 from tests.clis.piping import Piped, a_turn
+from tests.input.damage import damaged, seeded
 
 pytestmark = pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "pi"])
-seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
-)
-
-ANY_TEXT = st.text(st.characters() | st.sampled_from("\0\ud800\udfff\\u0 \n\u2028"), max_size=12)
-ANY_JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | ANY_TEXT,
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "text", "id"]), inner),
-    max_leaves=4,
-)
 EVENT = TypeAdapter(events.Event)
 
 
@@ -40,12 +31,6 @@ def story(run):
 
 def told(text):
     return ["Hm.", ({"command": "ls"}, "a"), (7, 3), [1], (text, None)]
-
-
-def places(value):
-    for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
-        yield value, key
-        yield from places(value[key])
 
 
 @seeded
@@ -67,11 +52,7 @@ async def test_how_the_stream_is_cut_changes_nothing(tmp_path, kind, text, size,
 @in_a_loop
 async def test_a_damaged_stream_ends_in_one_result_and_only_storable_events(tmp_path, kind, data):
     run = await Piped(tmp_path, kind).begin()
-    messages = json.loads(json.dumps(a_turn(run)))
-    for _ in range(data.draw(st.integers(1, 3))):
-        spots = list(places(messages))
-        holder, key = spots[data.draw(st.integers(0, len(spots) - 1))]
-        holder[key] = data.draw(ANY_JSON)
+    messages = data.draw(damaged(a_turn(run)))
     messages.insert(data.draw(st.integers(0, 4)), data.draw(st.binary(max_size=30)))
     run.print(*messages)
     await run.exit()

@@ -1,11 +1,16 @@
 import base64
 import json
+import tracemalloc
 from urllib.parse import quote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from airside_daemon.masking import MASK, Masker
+from airside_protocol.limits import MIB
 from airside_protocol.reports import Activity, Changes, FileChange
+from tests.input.damage import ANY_TEXT, seeded
 
 FILLER = "Ab1" * 12
 
@@ -61,3 +66,25 @@ def test_reports_are_masked_at_every_depth():
     assert action.input == {MASK: [{"x": f"say {MASK}"}, 1]}
     changes = Changes(repo_id="r", files=[FileChange(path="a", status="added", patch="+opensesame")])
     assert masker.report(changes).files[0].patch == f"+{MASK}"
+
+
+LOOKALIKES = ["sk-", "eyJ", "eyJaaaaaaaa.", "Bearer ", "://a:", "AKIA", "air_", "-----BEGIN PRIVATE KEY-----", "a-"]
+surroundings = st.lists(ANY_TEXT | st.sampled_from(LOOKALIKES), max_size=4).map("".join)
+
+
+@seeded
+@given(surroundings, st.text(min_size=8).map("«{}»".format), surroundings)
+def test_no_surroundings_hide_a_secret_or_a_token(before, secret, after):
+    assert secret not in Masker([secret]).text(before + secret + after)
+    assert FILLER not in Masker().text(f"{before} ghp_{FILLER} {after}")
+
+
+@pytest.mark.parametrize("unit", LOOKALIKES)
+def test_a_megabyte_of_lookalikes_is_read_to_its_end_in_little_memory(unit):
+    """Work that grew with the square of the length would take hours."""
+    text = "-----BEGIN PRIVATE KEY-----" + unit * (MIB // len(unit)) + f"!ghp_{FILLER}"
+    tracemalloc.start()
+    masked, (_, peak) = Masker().text(text), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert masked.endswith(f"!{MASK}")
+    assert peak < 16 * MIB

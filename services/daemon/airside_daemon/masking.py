@@ -40,7 +40,7 @@ _TOKENS = [
 _AFTER_A_LABEL = [
     re.compile(r"(Bearer )(?=[\w.~+/=-]{0,60}\d)[\w.~+/=-]{20,}"),
     re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)"),
-    re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=\\:,]|-(?!----)){32,}"),
+    re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=\\:,]|-(?!----)){32,}+"),
 ]
 
 

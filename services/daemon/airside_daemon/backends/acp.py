@@ -7,7 +7,7 @@ from airside_daemon.backends.driver import questions_of
 from airside_daemon.backends.interface import BOARD_SERVER, Emit, Launch
 from airside_daemon.backends.jsonrpc import Respond, RpcDriver, client_info
 from airside_daemon.backends.lines import Json, text_of
-from airside_daemon.backends.pipes import CliError
+from airside_daemon.backends.pipes import MALFORMED, CliError
 from airside_daemon.backends.plans import plan_of
 from airside_daemon.backends.usage import Spent
 from airside_daemon.descriptors.schema import Descriptor
@@ -224,22 +224,25 @@ class AcpDriver(RpcDriver):
             return False
         self._open_requests[respond] = method
         handle = self.fill_form if method == "elicitation/create" else self._permission
-        handle(params, respond_once)
+        try:
+            handle(params, respond_once)
+        except MALFORMED:
+            self._open_requests.pop(respond, None)
+            raise
         return True
 
     def _permission(self, params: Json, respond: Respond) -> None:
-        def choose(option: Json | None, **extra: object) -> None:
-            outcome = {"outcome": "selected", "optionId": option["optionId"]} if option else {"outcome": "cancelled"}
-            respond({"outcome": outcome, **extra})
+        options = {option["kind"]: str(option["optionId"]) for option in reversed(params["options"])}
 
-        def of_kind(*kinds: str) -> Json | None:
-            return next((each for kind in kinds for each in params["options"] if each["kind"] == kind), None)
+        def choose(*kinds: str, **extra: object) -> None:
+            offered = ({"outcome": "selected", "optionId": options[kind]} for kind in kinds if kind in options)
+            respond({"outcome": next(offered, {"outcome": "cancelled"}), **extra})
 
         def decided(allowed: bool) -> None:
-            choose(of_kind("allow_once", "allow_always") if allowed else of_kind("reject_once"))
+            choose(*(("allow_once", "allow_always") if allowed else ("reject_once",)))
 
         def answered(answers: list[str]) -> None:
-            choose(of_kind("allow_once"), answers={str(index): answer for index, answer in enumerate(answers)})
+            choose("allow_once", answers={str(index): answer for index, answer in enumerate(answers)})
 
         match call := self._tool_call(params["toolCall"]):
             case {"rawInput": {"questions": questions}, "kind": "think"}:

@@ -163,9 +163,8 @@ class CodexDriver(RpcDriver):
         def decided(allowed: bool) -> None:
             respond({"decision": "accept" if allowed else "decline"})
 
-        def answered(answers: list[str]) -> None:
-            pairs = zip(params["questions"], answers, strict=True)
-            respond({"answers": {question["id"]: {"answers": [answer]} for question, answer in pairs}})
+        def answered(ids: list[str], answers: list[str]) -> None:
+            respond({"answers": {key: {"answers": [answer]} for key, answer in zip(ids, answers, strict=True)}})
 
         def confirmed(allowed: bool) -> None:
             respond({"action": "accept" if allowed else "decline", "content": {}})
@@ -176,7 +175,8 @@ class CodexDriver(RpcDriver):
             case "item/fileChange/requestApproval":
                 self.approve(*self.tools.get(params["itemId"], ("edit", None)), decided)
             case "item/tool/requestUserInput":
-                self.ask(questions_of(params["questions"]), answered)
+                ids = [str(question["id"]) for question in params["questions"]]
+                self.ask(questions_of(params["questions"]), lambda answers: answered(ids, answers))
             case "mcpServer/elicitation/request" if (params.get("_meta") or {}).get("codex_approval_kind"):
                 self.approve(params["message"], params["_meta"].get("tool_params"), confirmed)
             case "mcpServer/elicitation/request":

@@ -9,11 +9,13 @@ import orjson
 
 from airside_daemon.backends.driver import Driver
 from airside_daemon.backends.lines import Json
-from airside_daemon.backends.pipes import CliError, Reply
+from airside_daemon.backends.pipes import MALFORMED, CliError, Reply
 
 Respond = Callable[[Json], None]
 
-_METHOD_NOT_FOUND = -32601
+_METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
+_INVALID_PARAMS = {"code": -32602, "message": "Invalid params"}
+_MOST_DIGITS = 18  # a longer number does not fit in 64 bits
 
 
 def client_info() -> Json:
@@ -42,15 +44,24 @@ class RpcDriver(Driver):
         return await self.reply_to(self.post(method, params))
 
     def receive(self, message: Json) -> None:
-        def send(**fields: Json) -> None:
-            self.send({"jsonrpc": "2.0", "id": message["id"], **fields})
-
         if "method" not in message:
             self.settle(message["id"], _error(message["error"]) if "error" in message else message["result"] or {})
         elif "id" not in message:
             self.notified(message["method"], message.get("params") or {})
-        elif not self.requested(message["method"], message.get("params") or {}, lambda result: send(result=result)):
-            send(error={"code": _METHOD_NOT_FOUND, "message": "Method not found"})
+        else:
+            self._serve(message)
+
+    def _serve(self, request: Json) -> None:
+        """Even a malformed request is answered, since the CLI waits for that."""
+
+        def send(**fields: Json) -> None:
+            self.send({"jsonrpc": "2.0", "id": request["id"], **fields})
+
+        try:
+            if not self.requested(request["method"], request.get("params") or {}, lambda result: send(result=result)):
+                send(error=_METHOD_NOT_FOUND)
+        except MALFORMED:
+            send(error=_INVALID_PARAMS)
 
     def fill_form(self, request: Json, respond: Respond) -> None:
         """Puts an elicitation's form, as MCP and ACP define it, one field at a time."""
@@ -90,6 +101,6 @@ def _choices(field: Json) -> dict[str, object]:
 
 def _value(field: Json, answer: str) -> object:
     value = _choices(field).get(answer, answer)
-    if field.get("type") in ("integer", "number") and answer.strip().isdecimal():
+    if field.get("type") in ("integer", "number") and answer.strip().isdecimal() and len(answer) <= _MOST_DIGITS:
         return int(answer)
     return [value] if field.get("type") == "array" else value

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from airside_daemon.backends.lines import Json
 from airside_protocol.reports import Usage
+from airside_protocol.resources.budgets import TICKS_PER_DOLLAR
 
-TICKS_PER_DOLLAR = 10**10
 _LARGEST = 2**50
 
 
