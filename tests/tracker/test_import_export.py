@@ -4,7 +4,6 @@ import csv
 import io
 import json
 
-import openpyxl
 import pytest
 
 from tests.support.members import add_member
@@ -87,13 +86,6 @@ def test_a_failure_in_the_last_batch_leaves_nothing(stack, client):
     assert client.issues.all() == client.all("labels") == []
 
 
-def test_a_workbook_that_would_fill_the_memory_is_refused(client, refused):
-    book, data = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"], book.active["XFD1048576"] = "Title", "far away"
-    book.save(data)
-    assert refused(preview, client, data.getvalue()).code == "unreadable_file"
-
-
 @pytest.mark.parametrize("name", ["issues.csv", "issues.jsonl"])
 def test_an_export_imports_into_another_workspace_but_not_twice_into_its_own(stack, workspace, create, tmp_path, name):
     workspace.client.post("statuses", {"name": "QA", "category": "in_review"})
@@ -127,6 +119,32 @@ def test_an_export_imports_into_another_workspace_but_not_twice_into_its_own(sta
     assert preview(workspace.client, file.read_bytes())["new"] == 0
 
 
+@pytest.mark.parametrize("role", ["admin", "member"])
+def test_json_lines_bring_the_comments_and_only_an_admin_keeps_their_authors(stack, client, create, role):
+    key, other = create(), stack.new_workspace().client
+    bea, cy = add_member(client, "Bea"), add_member(client, "Cy")
+    create("Silent")
+    gone, first = (bea.issues.comment(key, body) for body in ("Oops", "Ask @bot"))
+    for body, parent in (("Yes", first), ("Orphan", gone), ("Its sibling", gone)):
+        cy.post(f"issues/{key}/comments", {"body": body, "parent_id": parent["id"]})
+    bea.delete(f"comments/{gone['id']}")
+    add_member(other, "Bea")
+    other.agents.create({"name": "bot", "runtime": "scripted"})
+    importer, file = add_member(other, "Di", role), client.send("GET", "exports/issues", format="jsonl").data
+    for _ in range(2):
+        job = finish(importer, preview(importer, file))
+    assert job["warnings"][-1].endswith(": Cy." if role == "admin" else ": Bea, Cy.")
+
+    comments = other.issues.comments(key)
+    assert [(comment["author"]["name"], comment["body"]) for comment in comments] == [
+        ("Bea", "Ask @bot") if role == "admin" else ("Di", "Bea wrote:\n\nAsk @bot"),
+        *(("Di", f"Cy wrote:\n\n{body}") for body in ("Yes", "Orphan", "Its sibling")),
+    ]
+    assert [comment["parent_id"] for comment in comments] == [None, comments[0]["id"], None, comments[2]["id"]]
+    assert comments[0]["created_at"] == first["created_at"]
+    assert other.issues.comments("AIR-2") == other.tasks.all() == []
+
+
 def test_exports_span_pages_and_keep_formulas_as_text(client):
     finish(client, preview(client, "Title,Status\n" + "".join(f"+{n},{'done' * (n % 2)}\n" for n in range(450))))
     for number in range(205):
@@ -141,6 +159,22 @@ def test_exports_span_pages_and_keep_formulas_as_text(client):
     assert [row["Comment"] for row in table("comments")] == [f"'=cmd({n})" for n in [*range(1, 205), 0]]
     last = client.send("GET", "exports/comments", format="jsonl").data.splitlines()[-1]
     assert json.loads(last) == client.issues.comments("AIR-400")[0]
+    issues = map(json.loads, client.send("GET", "exports/issues", format="jsonl").data.splitlines())
+    assert {issue["key"]: len(issue["comments"]) for issue in issues if issue["comments"]} == {
+        "AIR-2": 204,
+        "AIR-400": 1,
+    }
+
+
+@pytest.mark.parametrize("start", ["=", "+", "-", "@", " =", "\t=", "\r\n="])
+def test_no_exported_cell_starts_a_formula(client, create, start):
+    name = f"{start.strip()}x"
+    for kind in ("labels", "projects"):
+        client.post(kind, {"name": name})
+    client.issues.comment(create(name, body=f"{start}x", labels=[name], project=name), f"{start}x")
+    for kind, count in (("issues", 4), ("comments", 1)):
+        _, row = csv.reader(io.StringIO(client.send("GET", f"exports/{kind}").data.decode()))
+        assert [cell[0] for cell in row if cell.endswith(name)] == ["'"] * count
 
 
 def test_others_work_on_during_an_import_and_a_cut_one_runs_again(stack, client, create):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from airside_store.imports import reader
+from tests.input.damage import damaged
 
 ROWS = [
     ["Title", "Description", "Status", "Priority", "Labels", "Due date"],
@@ -51,8 +52,9 @@ def as_xlsx(rows):
         as_csv([["Summary"], [], [f" {name.upper()} " for name in ROWS[0]], ROWS[1], [""] * 6, ["1234"], []]),
         as_csv([["", *reversed(row), ""] for row in ROWS]),
         as_xlsx([["Sprint 4"], [], ROWS[0], [*ROWS[1][:5], date(2030, 1, 31)], [], [1234]]),
+        f"```csv\n{as_csv(ROWS)}```\n",
     ],
-    ids=["bom-crlf", "cr", "semicolons", "tabs", "untidy", "reordered", "xlsx"],
+    ids=["bom-crlf", "cr", "semicolons", "tabs", "untidy", "reordered", "xlsx", "fenced"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(variant):
     first, _ = expected = read(as_csv(ROWS))
@@ -97,12 +99,25 @@ def test_a_date_that_could_be_read_two_ways_is_never_guessed():
         ("ID,Title,Blocked by\n1,A,1", "blocked by itself"),
         ("ID,Title,Parent\n" + "".join(f"{n},A,{n - 1}\n" for n in range(12)), "Row 13 is a sub-issue more than 10"),
         ('{"title": "A"}\n[1]', "Line 2"),
+        ('{"title": "A"}\n{"title": "\\ud800"}', "Line 2"),
+        ('{"title": "A", "status": "B", "category": "\\u0000"}', "Line 1 has NUL"),
+        ('{"title": "A", "comments": [{"body": 1}]}', "Line 1 has a comment"),
+        ("Title" + "," * 16_384 + "\nA", "16,384 columns"),
+        ("Title" + "\n" * (2**20 + 1), "1,048,576 rows"),
         (b"PK\x03\x04 cut short", "workbook cannot be opened"),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_refusal_names_its_cause(data, cause):
     assert cause in read(data)
+
+
+def test_short_rows_under_the_widest_header_cost_only_their_own_length():
+    assert len(read("Title" + ",Labels" * 16_383 + "\nA,bug" * 20_000)) == 20_000
+
+
+def test_a_time_in_any_zone_is_stored_in_utc():
+    assert read("Title,Created\nA,2030-01-31T00:00+23:00")[0]["created_at"] == "2030-01-30T01:00:00+00:00"
 
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -128,3 +143,30 @@ cells = st.sampled_from(
 def test_any_rows_give_issues_or_a_sentence(rows):
     result = read("\n".join(["Title,ID,Parent,Due,Created,Labels,Blocked by", *rows]))
     assert result.endswith(".") if isinstance(result, str) else all(issue["title"] for issue in result)
+
+
+COMMENT = {"id": "c", "author": {"name": "Bea", "type": "member"}, "body": "Hi", "created_at": "2030-01-31T10:00Z"}
+EXPORTED = [
+    {
+        "key": "A-1",
+        "title": "A",
+        "status": "QA",
+        "category": "todo",
+        "labels": [{"name": "bug"}],
+        "comments": [COMMENT],
+    },
+    {"key": "A-2", "title": "B", "body": "b", "parent": "A-1", "blocked_by": ["A-1"], "due_date": "2030-01-31"},
+]
+sheet_cells = (
+    st.none() | st.booleans() | st.integers() | st.floats() | st.dates() | st.times() | st.timedeltas() | cells
+)
+
+
+@given(
+    damaged(EXPORTED).map(lambda issues: "\n".join(map(json.dumps, issues)))
+    | st.lists(sheet_cells, max_size=7).map(lambda row: as_xlsx([ROWS[0], ["A", *row[1:]], row[:1]]))
+)
+@settings(seeded, max_examples=100)
+def test_any_export_or_workbook_gives_storable_issues_or_a_sentence(data):
+    result = read(data)
+    assert result.endswith(".") if isinstance(result, str) else "\\x00" not in repr(result).replace("\\\\", "")

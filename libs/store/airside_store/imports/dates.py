@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 Order = Literal["day-first", "month-first"]
@@ -40,6 +40,15 @@ def order_of(texts: Iterable[str]) -> Order | None:
 def _date(year: str, month: str, day: str) -> date:
     number = int(month) if month.isdigit() else _MONTHS.index(month.lower()) + 1
     return date(int(year) + (2000 if len(year) == 2 else 0), number, int(day))
+
+
+def moment(text: str) -> str:
+    """In UTC, since PostgreSQL takes fewer offsets than ISO 8601 has. Raises ValueError."""
+    time = datetime.fromisoformat(text)
+    try:
+        return (time.astimezone(UTC) if time.tzinfo else time).isoformat()
+    except OverflowError:
+        raise ValueError(text) from None
 
 
 def parse(text: str, order: Order | None) -> date:

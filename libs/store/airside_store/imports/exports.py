@@ -56,13 +56,43 @@ def csv_lines(rows: Iterable[Iterable[str]]) -> str:
     return text.getvalue()
 
 
-async def export(caller: Caller, kind: Kind, format: Format, wanted: dict[str, Any]) -> AsyncIterator[str]:
-    """Oldest first. `wanted` is a filter of issues that `listing.resolve` gave."""
+async def _whole_issues(caller: Caller, wanted: dict[str, Any]) -> AsyncIterator[str]:
+    """Each line has the issue's `comments` too. It is sent in pieces, since there may be any number of them."""
+    comments = (row async for rows in _pages(caller, "comments", wanted) for row in rows)
+    comment, text = await anext(comments, None), bytearray()
+    async for rows in _pages(caller, "issues", wanted):
+        for issue in rows:
+            text += _compact(issue).removesuffix(b"}") + b',"comments":['
+            separator = b""
+            while comment and comment["number"] <= issue["number"]:
+                if comment["number"] == issue["number"]:
+                    text += separator + _compact(comment)
+                    separator = b","
+                if len(text) > limits.MIB:
+                    yield text.decode()
+                    text.clear()
+                comment = await anext(comments, None)
+            text += b"]}\n"
+        yield text.decode()
+        text.clear()
+
+
+def _compact(row: Row) -> bytes:
+    return orjson.dumps(orjson.loads(row["resource"]))
+
+
+async def _flat(caller: Caller, kind: Kind, format: Format, wanted: dict[str, Any]) -> AsyncIterator[str]:
     if format == "csv":
         yield "\ufeff" + csv_lines([_COLUMNS[kind]])  # without the mark, Excel does not read it as UTF-8
     async for rows in _pages(caller, kind, wanted):
-        resources = (orjson.loads(row["resource"]) for row in rows)
         if format == "csv":
+            resources = (orjson.loads(row["resource"]) for row in rows)
             yield csv_lines([_text(resource[field]) for field in _COLUMNS[kind].values()] for resource in resources)
         else:
-            yield b"".join(orjson.dumps(resource) + b"\n" for resource in resources).decode()
+            yield b"".join(_compact(row) + b"\n" for row in rows).decode()
+
+
+def export(caller: Caller, kind: Kind, format: Format, wanted: dict[str, Any]) -> AsyncIterator[str]:
+    """Oldest first. `wanted` is a filter of issues that `listing.resolve` gave."""
+    is_whole = (kind, format) == ("issues", "jsonl")
+    return _whole_issues(caller, wanted) if is_whole else _flat(caller, kind, format, wanted)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import sys
+import tempfile
 import uuid
 from collections.abc import AsyncIterable
 from typing import Any
@@ -43,19 +44,22 @@ async def show(caller: Caller, reference: str) -> str:
 
 
 async def _read(chunks: AsyncIterable[bytes], date_order: str | None) -> list[bytes]:
-    data = b"".join([chunk async for chunk in chunks])
-    async with _READERS:
-        reader = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", "airside_store.imports.reader", date_order or "",
-            stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE,
-        )  # fmt: skip
-        try:
-            output, _ = await reader.communicate(data)
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                reader.kill()
+    with tempfile.TemporaryFile() as file:
+        async for chunk in chunks:
+            file.write(chunk)
+        file.seek(0)
+        async with _READERS:
+            reader = await asyncio.create_subprocess_exec(
+                sys.executable, "-P", "-m", "airside_store.imports.reader", date_order or "",
+                stdin=file, stdout=asyncio.subprocess.PIPE,
+            )  # fmt: skip
+            try:
+                output, _ = await reader.communicate()
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    reader.kill()
     if reader.returncode:
-        raise Unreadable("The file is damaged, or too large once unpacked; save its issues alone as CSV.")
+        raise Unreadable("The file is damaged, or takes over 2 GiB or 2 minutes to read; save its issues alone as CSV.")
     return output.splitlines()
 
 
@@ -80,15 +84,19 @@ async def count_new(caller: Caller, import_id: str, batch: int) -> int:
     return int(await sql.count_new(caller, id=import_id, number=batch))
 
 
-async def resolve(caller: Caller, contents: dict[str, Any], adds_statuses: bool) -> dict[str, Any]:
+async def resolve(caller: Caller, contents: dict[str, Any], by_admin: bool) -> dict[str, Any]:
     """What each of the file's names stands for in the workspace now. A name that stands for nothing gives null."""
-    known = dict(await sql.resolve(caller, **{name: contents[name] for name in ("labels", "project", "assignee")}))
+    people = contents["assignee"] + contents["author"]
+    known = dict(await sql.resolve(caller, labels=contents["labels"], project=contents["project"], assignee=people))
+    # A file can say anything, so only an admin's may put words in another member's mouth.
+    authors = {name: known["assignee"][name] for name in contents["author"]}
+    known["author"] = {name: id if by_admin or id == caller.actor_id else None for name, id in authors.items()}
     existing = {fold(row["name"]): dict(row) for row in await sql.statuses(caller)}
     known["status"] = {}
     for name in contents["status"]:
         synonym = _CATEGORIES.get(squeeze(name))
         category = synonym or _CATEGORIES.get(squeeze(contents["categories"].get(name)), "todo")
-        is_new = adds_statuses and not synonym
+        is_new = by_admin and not synonym
         otherwise = {"name": name if is_new else category, "category": category, "is_new": is_new}
         known["status"][name] = existing.get(fold(name), otherwise)
     return known
@@ -101,6 +109,8 @@ def _preview(contents: dict[str, Any], known: dict[str, Any], new: int) -> dict[
     warnings = contents["warnings"]
     if strangers := missing("assignee"):
         warnings = [*warnings, f"These assignees are not members, so their issues get none: {some(strangers)}."]
+    if others := missing("author"):
+        warnings = [*warnings, f"The comments of these authors become yours, with their name on top: {some(others)}."]
     return {
         "rows": contents["rows"],
         "new": new,

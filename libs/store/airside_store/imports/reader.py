@@ -44,10 +44,10 @@ def lines(data: bytes, date_order: Any) -> Iterator[bytes]:
         yield orjson.dumps({"refusal": problem.detail})
         return
     names = {field: list(known.values()) for field, known in reading.names.items()}
-    sample = [issue | {"body": ""} for issue in reading.issues[:5]]
+    sample = [issue | {"body": "", "comments": None} for issue in reading.issues[:5]]
     contents = {"rows": len(reading.issues), "categories": reading.categories, "warnings": reading.warnings}
-    has_blockers = any(issue["blockers"] for issue in reading.issues)
-    yield orjson.dumps(contents | names | {"sample": sample, "has_blockers": has_blockers})
+    has = {f"has_{part}": any(issue.get(part) for issue in reading.issues) for part in ("blockers", "comments")}
+    yield orjson.dumps(contents | names | has | {"sample": sample})
     yield from _batches(reading.issues)
 
 

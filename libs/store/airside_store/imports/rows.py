@@ -1,23 +1,25 @@
 """Turns a table's rows into issues, and refuses the file at the first row that cannot be one."""
 
+import bisect
 import graphlib
 import hashlib
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from functools import cache
 from typing import Any
 
 from airside_protocol import limits
-from airside_store.imports import dates
+from airside_store.imports import comments, dates
 from airside_store.imports.tables import Table, Unreadable, squeeze
 
 MOST_ROWS = 200_000
-_MOST_NAMES = {"status": 100, "labels": 5000, "project": 1000, "assignee": 5000}
+_LAST_ROW = 2**20  # of a spreadsheet, which may save them all, empty
+_MOST_NAMES = {"status": 100, "labels": 5000, "project": 1000, "assignee": 5000, "author": 5000}
 _LISTS = ("labels", "blocked_by")
 _ITEM = re.compile(r'"((?:[^"]|"")++)"|([^\s,;，；][^,;，；\n]*)')
+_FENCE = re.compile(r"\s*`{3,}\w*\s*")
 _CONTROLS = re.compile(r"[\x00-\x20\x7f\xa0]+")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PRIORITIES = {
@@ -51,8 +53,18 @@ def _items(cell: Any) -> list[str]:
     return [_line(quoted.replace('""', '"') or bare) for quoted, bare in _ITEM.findall(_text(cell))]
 
 
-def _value(field: str, cells: list[Any], at: list[int]) -> str | list[str]:
-    return [item for index in at for item in _items(cells[index]) if item] if field in _LISTS else _text(cells[at[0]])
+def _value(field: str, cells: list[Any], at: list[int]) -> Any:
+    """A row may end before its header does."""
+    if field in _LISTS:
+        return [item for index in at[: bisect.bisect_left(at, len(cells))] for item in _items(cells[index]) if item]
+    cell = cells[at[0]] if at[0] < len(cells) else None
+    return cell if field == "comments" else _text(cell)
+
+
+def _is_empty(cells: list[Any]) -> bool:
+    """Or the fence of a table that was copied out of Markdown."""
+    filled = [text for cell in cells if (text := _text(cell)).strip()]
+    return not filled or (len(filled) == 1 and bool(_FENCE.fullmatch(filled[0])))
 
 
 def some(names: Iterable[str]) -> str:
@@ -84,14 +96,15 @@ class Reading:
         used = {index for field, at in table.columns.items() for index in (at if field in _LISTS else at[:1])}
         unused = set(range(width)) - used
         for number, cells in table.rows:
-            if cells == table.header or not any(_text(cell).strip() for cell in cells):
+            if number > _LAST_ROW:
+                raise Unreadable(f"A file can have at most {_LAST_ROW:,} rows, empty ones included; split it.")
+            if cells == table.header or _is_empty(cells):
                 continue
             if (count := count + 1) > MOST_ROWS:
                 raise Unreadable(f"A file can hold at most {MOST_ROWS:,} issues; split it.")
             if any(_text(cell).strip() for cell in cells[width:]):
                 raise Unreadable(f"Row {number} has more cells than the header; put a cell with a separator in quotes.")
-            cells = cells + [""] * (width - len(cells))
-            for index in sorted(index for index in unused if cells[index] != ""):
+            for index in [index for index, cell in enumerate(cells) if index in unused and cell != ""]:
                 self._leave_out("These columns are left out", _line(_text(table.header[index])) or f"no. {index + 1}")
                 unused.remove(index)
             yield number, {field: _value(field, cells, at) for field, at in table.columns.items()}
@@ -101,7 +114,7 @@ class Reading:
         if not (name := _line(text)):
             return None
         known = self.names[field]
-        if len(name) > limits.NAME_CHARACTERS and field != "assignee":
+        if len(name) > limits.NAME_CHARACTERS and field not in ("assignee", "author"):
             raise Unreadable(f"Row {number} has a name of more than {limits.NAME_CHARACTERS} characters in {field}.")
         name = known.setdefault(re.sub("[ -]", "_", name.lower()) if field == "status" else name.lower(), name)
         if len(known) > _MOST_NAMES[field]:
@@ -123,7 +136,12 @@ class Reading:
         if names["status"] and cells.get("category"):
             self.categories[names["status"]] = cells["category"]
         labels = {self._name(number, "labels", label) for label in cells.get("labels", [])}
-        fields = {"title": title, "body": body, "priority": priority or "none", "labels": sorted(filter(None, labels))}
+        fields: Issue = {"title": title, "body": body, "priority": priority or "none"}
+        fields["labels"] = sorted(filter(None, labels))
+        if said := comments.read(number, cells.get("comments")):
+            for comment in said:
+                comment["member"] = self._name(number, "author", comment["member"])
+            fields["comments"] = said
         return {"row": number, "cells": cells, **fields, **names}
 
     def _read_dates(self, order: dates.Order | None) -> None:
@@ -141,7 +159,7 @@ class Reading:
                 raise Unreadable(f"Row {issue['row']} is due '{_line(due)[:60]}', which {cause}.") from None
             try:
                 if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:", created):
-                    issue["created_at"] = datetime.fromisoformat(created).isoformat()
+                    issue["created_at"] = dates.moment(created)
                 elif created:
                     issue["created_at"] = day_of(created)
             except ValueError:

@@ -61,6 +61,8 @@ async def _run(tx: Transaction, job: Row) -> None:
             await sql.report(tx.db, id=job["id"], done=done)
         for number in batches if job["contents"]["has_blockers"] else ():
             await sql.add_blockers(tx, id=job["id"], number=number, after=before)
+        for number in batches if job["contents"]["has_comments"] else ():
+            await sql.add_comments(tx, id=job["id"], number=number, after=before, author=known["author"])
         await sql.subscribe_assignees(tx, after=before, last=before + total)
     if total >= _MANY:
         await sql.analyze(tx)

@@ -39,6 +39,19 @@ select distinct issue_id, imported_as(:workspace_id, blocker)
 from batch_rows(:id, :number) r, unnest(r.blockers) blocker, imported_as(:workspace_id, r.key) issue_id
 where (select number > :after from issues where id = issue_id);
 
+-- name: add_comments!
+-- Ids follow from the issue and the place, so that a reply can name its thread. A name that would not fit is left off.
+insert into comments (id, workspace_id, issue_id, parent_id, author_id, body, created_at, edited_at)
+select md5(issue::text || c.place)::uuid, :workspace_id, issue, md5(issue::text || c.parent)::uuid,
+       coalesce(known, :actor_id),
+       case when known is null and octet_length(signed) <= 1048576 then signed else c.body end, c.created_at, c.edited_at
+from batch_rows(:id, :number) r, imported_as(:workspace_id, r.key) issue,
+     json_to_recordset(r.comments) c (
+         place int, parent int, author text, member text, body text, created_at timestamptz, edited_at timestamptz),
+     cast(:author::jsonb ->> c.member as uuid) known, concat(c.author, E' wrote:\n\n', c.body) signed
+where (select number > :after from issues where id = issue)
+order by r.place, c.place;
+
 -- name: subscribe_assignees!
 insert into subscriptions (issue_id, actor_id, subscribed, since)
 select id, assignee_id, true, now() from issues

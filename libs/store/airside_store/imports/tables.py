@@ -1,13 +1,16 @@
 """Finds the table of issues in a CSV, xlsx or JSON Lines file."""
 
+import contextlib
 import csv
 import io
 import itertools
-import json
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+
+import orjson
 
 from airside_protocol import limits
 from airside_protocol.problems import Problem
@@ -29,8 +32,11 @@ _HEADINGS = {
     "parent": "parentkey parentissue parent parentid",
     "blocked_by": "blockedby inwardissuelinkblocks",
     "created_at": "created createdat",
+    "comments": "exportedcomments",
 }
 _ROWS_ABOVE_HEADER = 50
+_MOST_COLUMNS = 16_384
+_UNPACKED_BYTES = 1024 * limits.MIB
 
 Cells = list[Any]
 
@@ -53,6 +59,8 @@ class Table:
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        if len(self.header) > _MOST_COLUMNS:
+            raise Unreadable(f"A file can have at most {_MOST_COLUMNS:,} columns.")
         self.columns = _columns(self.header)
 
 
@@ -67,7 +75,7 @@ def _columns(header: Cells) -> dict[str, list[int]]:
 
 
 def _likeness(cells: Cells) -> int:
-    columns = _columns(cells)
+    columns = _columns(cells[:_MOST_COLUMNS])
     return len(columns) if "title" in columns else 0
 
 
@@ -114,12 +122,17 @@ def _separator(text: str) -> str:
 def _from_workbook(data: bytes) -> Table | None:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _UNPACKED_BYTES:
+            raise Unreadable("A workbook is at most 1 GiB once unpacked; save its issues alone as CSV.")
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheets = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in opened}
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise Unreadable("A sheet spans at most 100 million cells; delete those far from the table.") from None
         raise Unreadable(f"The workbook cannot be opened ({error}); save it again as xlsx, with no password.") from None
     tables = {name: table for name, rows in sheets.items() if (table := _under_header(rows))}
     if not tables:
@@ -144,12 +157,15 @@ def _from_json_lines(text: str) -> Table:
     def rows() -> Iterator[tuple[int, Cells]]:
         for number, line in enumerate(io.StringIO(text, newline=None), 1):
             try:
-                issue = json.loads(line.strip() or "{}")
-                yield number, [plain(issue.get(name)) for name in fields]
+                issue = orjson.loads(line.strip() or "{}")
+                if "\\u0000" in line.replace("\\\\", ""):
+                    raise Unreadable(f"Line {number} has NUL characters.")
+                yield number, [*(plain(issue.get(name)) for name in fields), issue.get("comments") or None]
             except (ValueError, AttributeError, KeyError, RecursionError):
                 raise Unreadable(f"Line {number} is not an issue as `airside issue export` writes it.") from None
 
-    return Table([{"id": "uuid", "category": "status category"}.get(name, name) for name in fields], rows())
+    header = [{"id": "uuid", "category": "status category"}.get(name, name) for name in fields]
+    return Table([*header, "exported comments"], rows())
 
 
 def find(data: bytes) -> Table:

@@ -27,7 +27,7 @@ create table import_batches (
 
 create type import_row as (
     place int, key uuid, title text, body text, status text, priority text, labels text[], assignee text, project text,
-    due_date date, created_at timestamptz, parent uuid, blockers uuid[]
+    due_date date, created_at timestamptz, parent uuid, blockers uuid[], comments json
 );
 
 create function batch_rows(import uuid, batch int) returns setof import_row language sql stable as $$
