@@ -7,7 +7,7 @@ NPM := $(BIN)/python hatch_build.py
 WEB := services/api/airside_api/static/index.html
 WEB_SOURCES := $(shell find apps/web -name node_modules -prune -o -type f -not -name '*.tsbuildinfo' -print)
 
-.PHONY: up down test test-clis check browser wheel lock
+.PHONY: up down test test-clis check browser clis wheel lock
 
 up: .venv/.installed $(WEB)
 	@echo 'To call `airside` from another terminal:  alias airside="$(CURDIR)/$(BIN)/airside"'
@@ -16,8 +16,9 @@ up: .venv/.installed $(WEB)
 down: .venv/.installed
 	@$(BIN)/airside down
 
-test: check browser $(WEB)
-	$(BIN)/python -m tests.support.real_clis
+# The downloads run while the checks do.
+test: .venv/.installed
+	$(MAKE) --no-print-directory --jobs 4 check browser clis $(WEB)
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --durations 15 $(ARGS)
 
 test-clis: .venv/.installed
@@ -36,6 +37,9 @@ browser: .venv/.installed
 	|| { [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release && apt-get -qq update \
 		&& DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends chromium >/dev/null; } \
 	|| $(BIN)/playwright install chromium
+
+clis: .venv/.installed
+	$(BIN)/python -m tests.support.real_clis
 
 wheel: $(BIN)/uv
 	$(BIN)/uv build --python $(BIN)/python
