@@ -14,6 +14,15 @@ def pytest_addoption(parser):
     parser.addoption("--containers", action="store_true", help="run the shared stack's servers with testcontainers")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a module's stack or daemon go to one worker, so that it starts once."""
+    for item in items:
+        shares = {"new_module_stack", "start_module_daemon"} & set(item.fixturenames)
+        if shares and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -15,7 +15,7 @@ from tests.support.automation import begin, notices, until
 from tests.support.members import add_member, refusal
 from tests.support.stack import wait_for
 
-pytestmark = [pytest.mark.anyio, pytest.mark.xdist_group("autopilots")]
+pytestmark = pytest.mark.anyio
 
 RARELY = "0 0 29 2 *"
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.automation import DOLLAR, begin, notices, until, usage
 from tests.support.members import add_member, refusal
 
-pytestmark = [pytest.mark.anyio, pytest.mark.xdist_group("budgets")]
+pytestmark = pytest.mark.anyio
 
 FIGURES = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_ticks")
 

@@ -9,8 +9,6 @@ from tests.support.board import Board, script
 from tests.support.members import add_member, refusal
 from tests.support.stack import wait_for
 
-pytestmark = pytest.mark.xdist_group("teamwork")
-
 
 @pytest.fixture(scope="module")
 def board(quick_stack, start_module_daemon):

@@ -9,7 +9,7 @@ from tests.support.board import Board
 from tests.support.simulated_daemon import Refused, simulated_machines
 from tests.support.stack import wait_for
 
-pytestmark = [pytest.mark.anyio, pytest.mark.xdist_group("scheduler")]
+pytestmark = pytest.mark.anyio
 
 CLOCKS = {"SWEEP": 0.1, "OFFER": 5, "ACKNOWLEDGEMENT": 0.2, "RETRY_BACKOFF": 0.02, "RUNTIME_OFFLINE": 0.3, "GIVE_UP": 4}
 
