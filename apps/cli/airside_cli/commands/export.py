@@ -1,5 +1,7 @@
 """Print the workspace's agents, skills, squads, autopilots, labels and budgets as YAML."""
 
+import sys
+
 from airside_cli import output, signin
 from airside_cli.options import Json
 
@@ -15,4 +17,5 @@ def command(*, json: Json = False) -> None:
     if json:
         output.as_json(exported)
     else:
-        print(document.write(exported), end="")  # YAML escapes control characters itself
+        text = document.write(exported)
+        print(output.plain(text) if sys.stdout.isatty() else text, end="")

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from airside_cli import signin
+from airside_cli import output, signin
 from airside_client import Problem
 
 _INTERNAL_ERROR, _PARSE_ERROR = -32603, -32700
@@ -28,8 +28,8 @@ def command() -> None:
         if answer:
             if message.get("method") == "initialize" and (result := json.loads(answer).get("result")):
                 headers["MCP-Protocol-Version"] = result["protocolVersion"]
-            print(answer.decode().strip(), flush=True)
+            output.as_json(json.loads(answer))
 
 
 def _refuse(request_id: object, code: int, sentence: str) -> None:
-    print(json.dumps({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": sentence}}), flush=True)
+    output.as_json({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": sentence}})
