@@ -40,6 +40,7 @@ def read(tmp_path_factory):
     [
         ("agents:\n- name: a\n  runtime: claude.", "'claude.' is no runtime kind"),
         ("agents:\n- name: a\n  runtime: ｃｌａｕｄｅ", "is no runtime kind"),
+        ("agents:\n- name: a\n\xa0\xa0runtime:\xa0pi\n", "no-break spaces"),
         ("labels:\n- name: !!timestamp soon", "line 2"),
         ("budgets:\n- name: a\n  dollars: .inf", "finite"),
         (SETTINGS.replace("/wA=", "/wA"), "Entry 1 of skills, files"),

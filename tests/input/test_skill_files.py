@@ -44,8 +44,9 @@ def read(upload):
         {"notes/SKILL.md": "\ufeff\r\n" + SKILL.replace("\n", "\r\n")},
         {"notes\\skill.md": SKILL.replace("name: notes", "Name:  Notes ").replace("---\n", "--- \n")},
         {"notes/SKILL.md": SKILL, "__MACOSX/notes/._SKILL.md": b"\0", "notes/": ""},
+        {"SKILL.md": SKILL.replace(": ", ":\xa0")},
     ],
-    ids=["bom-crlf", "windows", "macos"],
+    ids=["bom-crlf", "windows", "macos", "no-break spaces"],
 )
 def test_a_skill_reads_the_same_however_it_was_saved(files):
     assert read(zipped(files)) == read(zipped({"SKILL.md": SKILL}))
@@ -57,6 +58,7 @@ def test_a_skill_reads_the_same_however_it_was_saved(files):
     [
         (with_header("a: !!bool maybe"), "'maybe' is no valid bool, at line 4"),
         (with_header('a: "\\0"'), "line 4"),
+        (with_header("when: Use it for: notes"), "in quotes"),
         (with_header("description: Again"), "twice"),
         (with_header("a: " + "[" * 400 + "]" * 400), "nested too deeply"),
         (zipped({f"s{n}/SKILL.md": f"---\n#{'x' * 60_000}\n---\n" for n in range(5)}), "256 KiB"),

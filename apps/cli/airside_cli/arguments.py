@@ -43,6 +43,8 @@ def read_text(path: Path, most: int = limits.BODY_BYTES) -> str:
             text = file.read(most + 1)
     except UnicodeDecodeError:
         raise Problem("not_utf8", f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    if not text.strip():  # as a failed command leaves it, and it would erase what is there
+        raise Problem("empty_file", f"{'Standard input' if str(path) == '-' else path} is empty.")
     if len(text) > most:
         raise TooLarge("too_large", f"{path} is too long: the limit is {most // limits.MIB} MiB.")
     return text

@@ -36,6 +36,10 @@ def load(text: str, code: str, what: str, first_line: int = 1) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         cause = f"{error.problem}, at line {first_line + (error.problem_mark.line if error.problem_mark else 0)}"
+        if "\xa0" in text:
+            cause += "; if it is indented or spaced with no-break spaces, type plain ones"
+        elif "mapping values" in cause:
+            cause += "; check the indentation, and put a text that has a colon in quotes"
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         cause = " ".join(str(error).split())
     except RecursionError:

@@ -110,7 +110,7 @@ def _split(path: PurePosixPath, manifest: File) -> tuple[str, str]:
     parts = _FRONT_MATTER.fullmatch(text)
     if parts is None or len(parts[1]) > limits.SHOWN_BYTES:
         raise _invalid(f"{path} must start with its `name:` and `description:` between two lines of `---`.")
-    return parts[1], parts[2]
+    return parts[1].replace("\xa0", " "), parts[2]  # as a copy from a web page has them
 
 
 def _read_header(path: PurePosixPath, text: str) -> tuple[str, str, str]:

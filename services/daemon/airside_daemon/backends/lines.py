@@ -12,6 +12,7 @@ from airside_protocol.limits import CLI_LINE_BYTES, JSON_DEPTH, SHOWN_BYTES
 Json = dict[str, Any]
 
 _CHUNK_BYTES = 256 * 1024
+_OBJECT_START = re.compile(r"\s*+\{")
 # An escaped backslash and a surrogate pair are matched only to be stepped over.
 _BAD_ESCAPE = re.compile(r"(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\u(?:0000|d[89a-f][\da-f]{2})", re.I)
 
@@ -37,13 +38,15 @@ def _decode(line: bytearray) -> str:
 
 def parse(line: str) -> Json | None:
     """The line's JSON object, with escaped NULs and lone surrogates replaced, which no database would store."""
+    if not _OBJECT_START.match(line):  # parsing would first copy the line, however long
+        return None
     if "\\u" in line:
         line = _BAD_ESCAPE.sub(lambda match: match[1] or "\ufffd", line)
     try:
-        message = orjson.loads(line)
+        message: Json = orjson.loads(line)
     except orjson.JSONDecodeError:
         return None
-    return message if isinstance(message, dict) else None
+    return message
 
 
 def shown(line: str) -> str:
