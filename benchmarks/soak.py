@@ -64,7 +64,7 @@ def track(owner, colleague, chance):
 
 
 def measure_processes(stack):
-    """Each that the supervisor starts counts with its descendants. No task is running, so the daemon should have none."""
+    """The supervisor's children count with their descendants. No task runs now, so the daemon should have none."""
     for name, pid in stack.pids().items():
         root, figures = psutil.Process(pid), []
         for process in [root] if name == "supervisor" else [root, *root.children(recursive=True)]:
