@@ -35,5 +35,12 @@ async def require_changes(caller: Caller, issue_id: str | None) -> None:
         raise Forbidden("outside_mandate", detail)
 
 
+async def require_more_work(caller: Caller, unless_on: str | None = None) -> None:
+    """An agent that was asked only for an answer must not have the changes made on another issue."""
+    if caller.task_id and await sql.only_answers(caller, unless_on=unless_on):
+        detail = "This task's mandate is only to answer, so it cannot create or assign other issues."
+        raise Forbidden("outside_mandate", detail)
+
+
 async def show(caller: Caller, issue_id: str) -> str:
     return str(await sql.show(caller, issue_id=issue_id))

@@ -5,6 +5,10 @@ values (:issue_id, :connector_id, :sender_id, :sender_name, :member_id, :policy_
 -- name: scope$
 select scope from mandates where issue_id = :issue_id;
 
+-- name: only_answers$
+select true from tasks t join mandates m using (issue_id)
+where t.id = :task_id and m.scope = 'answer' and t.issue_id is distinct from :unless_on;
+
 -- name: show$
 select json_build_object(
     'mandate', (
