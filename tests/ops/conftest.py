@@ -1,11 +1,11 @@
 import pytest
 
-from tests.conftest import _watched
 from tests.ops.containers import Host
+from tests.support.stack import watched
 
 
 @pytest.fixture(scope="module")
 def host(tmp_path_factory, tools_path):
     host = Host(tmp_path_factory.mktemp("host"), tools_path)
-    with _watched(host, host.close):
+    with watched(host, host.close):
         yield host

@@ -7,7 +7,7 @@ import pydantic
 from airside_chassis.service import Service
 from airside_connectors import adapters
 from airside_connectors.forge import Forge
-from airside_connectors.interface import Adapter, Refused, Unavailable, Unverified, Webhook
+from airside_connectors.interface import MALFORMED, Adapter, Refused, Unavailable, Unverified, Webhook
 from airside_connectors.link import StoredLink
 from airside_connectors.runner import describe
 from airside_protocol.problems import Problem, Unauthenticated
@@ -65,7 +65,7 @@ class Calls:
             return await (await self._adapter(id)).receive(Webhook(headers, body))
         except Unverified as error:
             raise Unauthenticated("bad_signature", str(error) or "The webhook could not be verified.") from None
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except MALFORMED:
             raise Problem("invalid", "The webhook's body is not the JSON that was expected.", 400) from None
 
     async def authorize_url(self, id: str, redirect_uri: str, state: str) -> str:

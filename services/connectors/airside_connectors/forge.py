@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, SecretStr
 
-from airside_connectors.interface import Adapter, Answer, Refused, Settings, Unavailable
+from airside_connectors.interface import Adapter, Answer, Refused, Settings, Unavailable, setting
 from airside_protocol.connectors import Reply, Sender, Trigger, TriggerKind
 from airside_protocol.landings import Credential
 from airside_store.comments.mentions import mentioned
@@ -23,16 +23,10 @@ _OWN = re.compile(r"\n<!-- airside [\w-]+ -->\s*\Z")
 
 
 class ForgeSettings(Settings):
-    repository: str = Field(
-        title="Repository (owner/name)",
-        pattern=r"^\w[\w.-]*(/\.?\w[\w.-]*)+$",
-        json_schema_extra={"zh": "仓库（owner/name）"},
-    )
-    webhook_secret: SecretStr | None = Field(None, title="Webhook secret", json_schema_extra={"zh": "Webhook 密钥"})
-    mention: str = Field(
-        "airside", title="Name to mention", pattern=r"^[\w.-]+$", json_schema_extra={"zh": "用于提及的名称"}
-    )
-    label: str = Field("airside", title="Label that starts work", json_schema_extra={"zh": "触发工作的标签"})
+    repository: str = setting("Repository (owner/name)", "仓库（owner/name）", pattern=r"^\w[\w.-]*(/\.?\w[\w.-]*)+$")
+    webhook_secret: SecretStr | None = setting("Webhook secret", "Webhook 密钥", None)
+    mention: str = setting("Name to mention", "用于提及的名称", "airside", pattern=r"^[\w.-]+$")
+    label: str = setting("Label that starts work", "触发工作的标签", "airside")
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,12 @@
 import asyncio
 import contextlib
 import functools
-import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
 import aiohttp
 
-from airside_chassis import settings
+from airside_chassis import outbound, settings
 from airside_chassis.notices import NoticeSettings
 from airside_chassis.service import Service
 from airside_connectors import adapters
@@ -19,32 +18,13 @@ from airside_protocol.connectors import POLL, Trigger
 from airside_store.connectors import catalog, pull_requests, running, threads
 from airside_store.connectors.triggers import take
 from airside_store.database import Row
-from airside_store.notices import addresses
 
 _ANSWER_BYTES = 32 * limits.MIB
 
 
 @functools.cache
 def _session() -> aiohttp.ClientSession:
-    allowed = settings.read(NoticeSettings).outbound_allow
-
-    def open_socket(resolved: aiohttp.AddrInfoType) -> socket.socket:
-        addresses.check_connection(resolved[4][0], allowed)
-        return socket.socket(*resolved[:3])
-
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(socket_factory=open_socket, limit=0),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        headers={"User-Agent": "Airside"},
-    )
-
-
-def explain(error: Exception) -> str:
-    """The text of aiohttp's errors may hold a URL, and so a token."""
-    if isinstance(error, aiohttp.ClientConnectorError):
-        refused = addresses.REFUSAL in str(error.os_error)
-        return addresses.REFUSAL if refused else f"Could not connect to {error.host}: {error.os_error}."
-    return f"The request failed ({type(error).__name__})."
+    return outbound.session(settings.read(NoticeSettings).outbound_allow)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -77,7 +57,7 @@ class StoredLink:
                     if len(body) > _ANSWER_BYTES:
                         raise Unavailable("The service's answer is over 32 MiB.")
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Unavailable(explain(error)) from None
+            raise Unavailable(outbound.explain(error)) from None
         if got.status == 429 or got.status >= 500:
             raise Unavailable(f"The service answered {got.status}.", retry_after(got.headers))
         following = got.links.get("next")

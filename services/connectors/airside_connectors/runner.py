@@ -8,9 +8,10 @@ from collections.abc import Awaitable, Callable
 import aiohttp
 import structlog
 
+from airside_chassis.outbound import explain
 from airside_connectors import intake, publishing, replying
 from airside_connectors.interface import Refused, Unavailable
-from airside_connectors.link import StoredLink, explain
+from airside_connectors.link import StoredLink
 from airside_protocol.problems import Problem
 from airside_store.connectors import triggers
 from airside_store.database import UNAVAILABLE

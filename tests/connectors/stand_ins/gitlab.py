@@ -72,7 +72,8 @@ class GitLab(ForgeStandIn):
         async def merge_request(request):
             pull = self.issues[int(request.match_info["number"])]
             status = "failed" if pull["commit"] in self.failing else "success"
-            return self.item(pull) | {"head_pipeline": {"id": 5, "status": status, "web_url": f"{WEB}/pipelines/5"}}
+            pipeline = {"id": 5, "status": status, "sha": pull["commit"], "ref": pull["branch"]}
+            return self.item(pull) | {"head_pipeline": pipeline | {"web_url": f"{WEB}/pipelines/5"}}
 
         async def open_merge_request(request):
             fields = await request.json()

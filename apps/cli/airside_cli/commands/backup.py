@@ -8,7 +8,7 @@ from airside_chassis import settings
 from airside_chassis.home import home
 from airside_cli import output
 from airside_cli.backups import archive
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 from airside_cli.stack import database, launch, postgres, servers
 from airside_cli.stack.state import Running, Secrets
 from airside_protocol.problems import Conflict, NotFound, Problem

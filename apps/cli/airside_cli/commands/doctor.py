@@ -9,7 +9,7 @@ from typing import Literal, TypedDict
 from airside_chassis import conda
 from airside_chassis.home import home
 from airside_cli import output, signin
-from airside_cli.output import Json
+from airside_cli.options import Json
 from airside_cli.stack import health, servers
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.problems import Problem

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from airside_cli import output
 from airside_cli.backups.restore import restore
-from airside_cli.output import Flag, Json
+from airside_cli.options import Flag, Json
 
 
 def command(file: Path, /, *, overwrite: Flag = False, new_key: Flag = False, json: Json = False) -> None:

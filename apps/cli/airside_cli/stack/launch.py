@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import IO
 
-from airside_chassis.home import home
+from airside_chassis.home import home, try_lock
 from airside_cli.stack import ports, postgres, servers
 from airside_cli.stack.children import end_recorded
 from airside_cli.stack.plan import Plan
-from airside_cli.stack.state import Running, Secrets, log_path, try_lock
+from airside_cli.stack.state import Running, Secrets, folder, log_path
 from airside_protocol.problems import Conflict, Problem
 
 
 @contextlib.contextmanager
-def sole_use() -> Iterator[IO[str]]:
+def sole_use() -> Iterator[IO[bytes]]:
     """Hold the home's lock, with nothing left running from a supervisor that was killed."""
-    lock = try_lock()
+    lock = try_lock(folder() / "lock")
     if lock is None:
         record = Running.load()
         doing = f"running at {record.url}" if record.url and "supervisor" in record.alive() else f"at work in {home()}"

@@ -1,12 +1,10 @@
 """What the stack keeps in the home: its secrets, its lock, and the record of what is running."""
 
-import fcntl
 import json
 import secrets
 import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO
 
 import psutil
 
@@ -28,17 +26,6 @@ def log_path(name: str) -> Path:
 def backup_failure_path() -> Path:
     """Says why the latest automatic backup failed, if it did."""
     return folder() / "backup-failure"
-
-
-def try_lock() -> IO[str] | None:
-    """The right to run this home's servers. The kernel takes it back however its holder ends."""
-    lock = (folder() / "lock").open("w")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
-        return None
-    return lock
 
 
 def _random() -> str:
