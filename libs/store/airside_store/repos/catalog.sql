@@ -31,7 +31,7 @@ set (name, setup, checks, copy_ignored, checkpoints) =
 where id = :id;
 
 -- name: in_use$
-select exists (select from tasks t join session_repos x using (session_id)
+select exists (select from tasks t, lateral (select repo_id from session_repos where session_id = t.session_id offset 0) x
                where t.workspace_id = :workspace_id and t.live and x.repo_id = :id);
 
 -- name: remove!
