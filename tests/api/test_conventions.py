@@ -65,6 +65,11 @@ def test_bad_input_names_its_cause_and_stores_nothing(workspace, body, status, c
     assert workspace.client.issues.create({"title": "x" * 500, "body": "x" * (1 << 20)})["key"] == "AIR-1"
 
 
+def test_a_token_cannot_expire_before_it_is_made(stack):
+    assert refusal(stack.client, "POST", "/tokens", {"name": "brief", "expires_in_days": 1e-300}).status == 422
+    assert stack.client.post("/tokens", {"name": "brief", "expires_in_days": 1e-9})["name"] == "brief"
+
+
 def test_lists_page_by_cursor(workspace):
     names = [f"agent-{number:02}" for number in range(7)]
     for name in reversed(names):

@@ -8,7 +8,8 @@ from typing_extensions import TypedDict
 from airside_protocol.resources.base import Actor, Input, Line, Markdown, Name, Time
 from airside_protocol.states import Role
 
-Days = Annotated[float, Interval(gt=0, le=3650)]
+Days = Annotated[float, Interval(ge=1e-9, le=3650)]
+"""Anything shorter would round to no time at all."""
 
 
 class Workspace(TypedDict):
