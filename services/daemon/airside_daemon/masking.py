@@ -17,31 +17,33 @@ _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH|
 _IDENTIFIERS = {"kind", "type", "status", "code", "outcome", "signal", "key", "repo_id", "resume_id"}
 
 # Each starts with a literal, which the regex engine finds quickly, and has no nested repetition.
-_TOKENS = [
-    re.compile(rf"{prefix}(?<![A-Za-z0-9]{prefix}){rest}")
-    for prefix, rest in [
-        ("air_", r"(?=[\w-]{0,60}[A-Z0-9])[\w-]{32,}"),
-        ("sk-", r"(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}"),
-        ("sk_live_", r"[A-Za-z0-9]{16,}"),
-        ("gh", r"[pousr]_[A-Za-z0-9]{30,}"),
-        ("github_pat_", r"\w{30,}"),
-        ("glpat-", r"[\w-]{20,}"),
-        ("xox", r"[abeprs]-[\w-]{10,}"),
-        ("lin_api_", r"\w{30,}"),
-        ("npm_", r"[A-Za-z0-9]{36,}"),
-        ("pypi-", r"AgE[\w-]{40,}"),
-        ("hf_", r"[A-Za-z0-9]{30,}"),
-        ("AKIA", r"[A-Z0-9]{16}\b"),
-        ("ASIA", r"[A-Z0-9]{16}\b"),
-        ("AIza", r"[\w-]{35}"),
-        ("eyJ", r"(?<![_-]eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ]
+_SHAPES = [
+    ("air_", r"(?=[\w-]{0,60}[A-Z0-9])[\w-]{32,}"),
+    ("sk-", r"(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}"),
+    ("sk_live_", r"[A-Za-z0-9]{16,}"),
+    ("gh", r"[pousr]_[A-Za-z0-9]{30,}"),
+    ("github_pat_", r"\w{30,}"),
+    ("glpat-", r"[\w-]{20,}"),
+    ("xox", r"[abeprs]-[\w-]{10,}"),
+    ("lin_api_", r"\w{30,}"),
+    ("npm_", r"[A-Za-z0-9]{36,}"),
+    ("pypi-", r"AgE[\w-]{40,}"),
+    ("hf_", r"[A-Za-z0-9]{30,}"),
+    ("AKIA", r"[A-Z0-9]{16}\b"),
+    ("ASIA", r"[A-Z0-9]{16}\b"),
+    ("AIza", r"[\w-]{35}"),
+    ("eyJ", r"(?<![_-]eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
 ]
-_AFTER_A_LABEL = [
-    re.compile(r"(Bearer )(?=[\w.~+/=-]{0,60}\d)[\w.~+/=-]{20,}"),
-    re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)"),
-    re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=\\:,]|-(?!----)){32,}+"),
+_LABELS = [
+    ("Bearer ", "", r"(?=[\w.~+/=-]{0,60}\d)[\w.~+/=-]{20,}"),
+    ("://", r"[^\s/:@]{0,200}:", r"[^\s/@]{1,500}(?=@)"),
+    ("-----BEGIN ", "[A-Z ]{0,20}PRIVATE KEY-----", r"(?:[\w\s+/=\\:,]|-(?!----)){32,}+"),
 ]
+_TOKENS = [re.compile(rf"{prefix}(?<![A-Za-z0-9]{prefix}){rest}") for prefix, rest in _SHAPES]
+_AFTER_A_LABEL = [re.compile(f"({prefix}{label}){secret}") for prefix, label, secret in _LABELS]
+# In a short text, one search for any prefix is quicker than a search for each.
+_ANY_PREFIX = re.compile("|".join(each[0] for each in (*_SHAPES, *_LABELS)))
+_SHORT_CHARACTERS = 200
 
 
 class Masker:
@@ -67,6 +69,8 @@ class Masker:
             return text
         for secret in self._secrets:
             text = text.replace(secret, MASK)
+        if len(text) < _SHORT_CHARACTERS and not _ANY_PREFIX.search(text):
+            return text
         for token in _TOKENS:
             text = token.sub(MASK, text)
         for labelled in _AFTER_A_LABEL:
