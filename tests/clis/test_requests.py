@@ -1,4 +1,4 @@
-"""What a CLI asks over JSON-RPC is always answered, since it waits until then."""
+"""A CLI waits for the answer to what it asks, and no way of asking or answering ends the attempt."""
 
 import asyncio
 
@@ -38,3 +38,12 @@ async def test_an_answer_too_long_for_a_number_goes_as_text(tmp_path):
     run.print(codex("mcpServer/elicitation/request", message="How many?", requestedSchema=form) | {"id": "asked"})
     await run.backend.answer((await run.next(events.Question)).key, "9" * 30)
     assert (await reply(run))["result"]["content"] == {"count": "9" * 30}
+
+
+@in_a_loop
+async def test_a_question_that_cannot_be_answered_is_not_put(tmp_path):
+    run = await Piped(tmp_path, "pi").begin()
+    dialog = {"type": "extension_ui_request", "method": "input"}
+    run.print(dialog | {"title": "Without an id?"}, dialog | {"title": "Which?", "id": "asked"})
+    await run.backend.answer((await run.next(events.Question)).key, "This")
+    assert (await reply(run))["value"] == "This"

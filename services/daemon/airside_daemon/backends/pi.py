@@ -132,8 +132,10 @@ class PiDriver(Driver):
             self.spend(Spent.read(usage, "input", "output", "cacheRead", "cacheWrite").costing(usage["cost"]["total"]))
 
     def _dialog(self, request: Json) -> None:
+        reply = {"type": "extension_ui_response", "id": request["id"]}
+
         def respond(**fields: object) -> None:
-            self.send({"type": "extension_ui_response", "id": request["id"], **fields})
+            self.send(reply | fields)
 
         if request.get("title") == _APPROVAL_TITLE:
             tool, tool_input = orjson.loads(request["message"])
