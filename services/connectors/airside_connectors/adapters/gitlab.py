@@ -50,7 +50,7 @@ class GitLab(Forge[GitLabSettings]):
 
     def harmless(self, text: str) -> str:
         """A line such as `/merge` would be a quick action, done with the connector's token."""
-        return re.sub(r"(?m)^(\r*)(?=/[A-Za-z])", "\\1\u200b", text.strip())
+        return re.sub(r"(?m)^(\r*)(?=/\r*[A-Za-z])", "\\1\u200b", text.strip())
 
     async def test(self) -> str:
         project = (await self.api("GET", "")).json()
@@ -95,7 +95,7 @@ class GitLab(Forge[GitLabSettings]):
                 said = (_sender(added[-1]["user"]), "", added[-1]["created_at"])
                 found += self.trigger(f"label:{added[-1]['id']}", thread, *said, addressed=True, **about)
         for note in await self.every(self.comments_path(thread), sort="asc") if item["user_notes_count"] else []:
-            if note["system"] or note.get("internal"):
+            if note["system"] or note.get("internal") or note.get("confidential"):
                 continue
             place = note.get("position") or {}
             line = f"{place['new_path']}:{place.get('new_line') or place.get('old_line') or 1}\n\n" if place else ""
@@ -128,6 +128,9 @@ class GitLab(Forge[GitLabSettings]):
     async def failed_checks(self, pull: Pull) -> list[str]:
         pipeline = (await self.api("GET", f"/merge_requests/{pull.number}")).json().get("head_pipeline")
         if not pipeline or pipeline["status"] != "failed":
+            return []
+        # Just after a push, it is still the last commit's. One on merged results has a commit of its own.
+        if pipeline["sha"] != pull.commit and not pipeline["ref"].endswith(("/merge", "/train")):
             return []
         jobs = await self.every(f"/pipelines/{pipeline['id']}/jobs", scope="failed")
         return [f"{job['name']}: failed {job['web_url']}" for job in jobs] or [f"Failed: {pipeline['web_url']}"]
