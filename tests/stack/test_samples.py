@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from tests.support.release_sample import LAST_WORDS, MACHINE_TOKEN, SAMPLES, SETTINGS, script, settled
+from tests.support.board import script
+from tests.support.release_sample import LAST_WORDS, MACHINE_TOKEN, SAMPLES, SETTINGS, settled
 from tests.support.stack import wait_for
 
 RELEASES = sorted({importlib.metadata.version("airside"), *(path.name for path in SAMPLES.glob("*"))})
