@@ -1,5 +1,6 @@
 """What the api asks of any replica: to check settings, test a connection, verify a webhook or finish OAuth."""
 
+import functools
 from typing import Any
 
 import pydantic
@@ -20,6 +21,15 @@ def _traits(kind: type[Adapter[Any]]) -> dict[str, bool]:
     return traits | {"forge": issubclass(kind, Forge), "streams": kind.progress_seconds is not None}
 
 
+@functools.cache
+def _kinds() -> list[dict[str, Any]]:
+    found = {name: adapters.load(name) for name in adapters.kinds()}
+    return [
+        {"kind": name, "title": kind.title, "settings": kind.settings_type.model_json_schema(), **_traits(kind)}
+        for name, kind in found.items()
+    ]
+
+
 class Calls:
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -32,11 +42,7 @@ class Calls:
         return link.adapter
 
     async def kinds(self) -> list[dict[str, Any]]:
-        found = {name: adapters.load(name) for name in adapters.kinds()}
-        return [
-            {"kind": name, "title": kind.title, "settings": kind.settings_type.model_json_schema(), **_traits(kind)}
-            for name, kind in found.items()
-        ]
+        return _kinds()
 
     async def check(self, kind: str, settings: dict[str, Any], before: dict[str, Any] | None) -> dict[str, Any]:
         adapter = adapters.load(kind)

@@ -1,13 +1,15 @@
 -- name: page
+-- Compared as a pair, or a generic plan may walk all members' notices by id.
 select resource, id as cursor from notice_resources
-where member_id = :actor_id and archived = :archived and id < coalesce(:cursor::text::bigint, 9223372036854775807)
-order by id desc limit :limit;
+where member_id = :actor_id and archived >= :archived
+  and (archived, id) < (:archived, coalesce(:cursor::text::bigint, 9223372036854775807))
+order by archived desc, id desc limit :limit;
 
 -- name: unread
 select resource, id as cursor from notice_resources
-where member_id = :actor_id and archived = :archived and not read
-  and id < coalesce(:cursor::text::bigint, 9223372036854775807)
-order by id desc limit :limit;
+where member_id = :actor_id and archived >= :archived and not read
+  and (archived, id) < (:archived, coalesce(:cursor::text::bigint, 9223372036854775807))
+order by archived desc, id desc limit :limit;
 
 -- name: count$
 select json_build_object('unread', count(*))
