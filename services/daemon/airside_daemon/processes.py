@@ -13,6 +13,7 @@ import secrets
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import zlib
@@ -24,7 +25,7 @@ from typing import IO, Any, TypeVar
 import psutil
 
 from airside_chassis.home import home_id
-from airside_protocol.limits import MIB
+from airside_protocol.limits import KIB, MIB
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ MARK_VARIABLE = "AIRSIDE_PROCESS_MARK"
 _RLIMIT_LOCKS = 10
 _SERIAL_BITS, _PID_BITS, _HOME_BITS = 22, 22, 18
 _SWEEP_SECONDS = 5
+_PIPE_BYTES = 64 * KIB
 _BUFFER_BYTES = MIB  # a child that prints faster than it is read is held back
 
 _live_marks: set[int] = set()
@@ -137,6 +139,31 @@ def _kill_group(child: "subprocess.Popen[bytes]") -> None:
         os.killpg(child.pid, signal.SIGKILL)
 
 
+@contextlib.contextmanager
+def _collected(pipe: IO[bytes] | None) -> Iterator["asyncio.Future[bytes]"]:
+    """All that comes through the pipe. A thread or a transport for each would cost as much as the program."""
+    loop = asyncio.get_running_loop()
+    whole, chunks = loop.create_future(), []
+    if pipe is None:
+        whole.set_result(b"")
+        yield whole
+        return
+
+    def read() -> None:
+        if chunk := os.read(pipe.fileno(), _PIPE_BYTES):
+            chunks.append(chunk)
+        elif not whole.done():
+            loop.remove_reader(pipe.fileno())
+            whole.set_result(b"".join(chunks))
+
+    with pipe:
+        loop.add_reader(pipe.fileno(), read)
+        try:
+            yield whole
+        finally:
+            loop.remove_reader(pipe.fileno())
+
+
 async def run(
     argv: Sequence[str],
     *,
@@ -150,25 +177,34 @@ async def run(
     The subprocess module starts it with vfork, which is several times quicker than the event loop's fork.
     """
     mark = _new_mark()
-    child = subprocess.Popen(
-        argv,
-        env={**env, MARK_VARIABLE: str(mark)},
-        cwd=cwd,
-        stdin=subprocess.PIPE if isinstance(stdin, bytes) else stdin,
-        stdout=stdout or subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    )
+    with contextlib.ExitStack() as files:
+        if stdin and isinstance(stdin, bytes):
+            given = files.enter_context(tempfile.TemporaryFile())
+            given.write(stdin)
+            given.seek(0)
+            stdin = given
+        child = subprocess.Popen(
+            argv,
+            env={**env, MARK_VARIABLE: str(mark)},
+            cwd=cwd,
+            stdin=subprocess.DEVNULL if isinstance(stdin, bytes) else stdin,
+            stdout=stdout or subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
     _live_marks.add(mark)
     try:
-        output, errors = await in_thread(lambda: child.communicate(stdin if isinstance(stdin, bytes) else None))
+        with _collected(child.stdout) as output, _collected(child.stderr) as errors:
+            # It closes its pipes by exiting, so the wait is over at once.
+            done = await output, await errors, child.wait()
     except asyncio.CancelledError:
         _kill_group(child)
-        await in_thread(lambda: _sweep(lambda found, _: found == mark))
+        await in_thread(lambda: (child.wait(), _sweep(lambda found, _: found == mark)))
         raise
     finally:
         _live_marks.discard(mark)
-    return subprocess.CompletedProcess(argv, child.returncode, output or b"", errors)
+    return subprocess.CompletedProcess(argv, done[2], *done[:2])
 
 
 class ProcessTree:

@@ -20,6 +20,9 @@ BATCH_BYTES = 256 * KIB
 BATCH_REPORTS = 500
 MEMORY_BYTES = 8 * MIB
 _RECLAIM_BYTES = MIB
+_UNHURRIED = ("given", "prepared", "resumable", "delivered", "usage", "raw", "changes")
+_GATHER_SECONDS = 0.2
+"""How long those wait for a report that they can travel with."""
 _FINISHED = b'{"kind":"finished"'
 
 
@@ -51,6 +54,8 @@ class Spool:
         self._unwritten_bytes = 0
         self._count = 0
         self._stored = 0
+        self._hurried = 0
+        """The number of the last report that someone is waiting to see."""
         self._grew = asyncio.Event()
         self._shrank = asyncio.Event()
 
@@ -75,7 +80,7 @@ class Spool:
                         break
                     spool._size += len(line)
                     spool._count, spool.finished = int(number), json.startswith(_FINISHED)
-            spool._file = os.open(path, os.O_RDWR)
+            spool._hurried, spool._file = spool._count, os.open(path, os.O_RDWR)
             os.ftruncate(spool._file, spool._size)
             yield spool
 
@@ -87,6 +92,8 @@ class Spool:
         self._unwritten_bytes += len(line)
         with contextlib.suppress(OSError):
             self._write()
+        if report.kind not in _UNHURRIED:
+            self._hurried = self._count
         self._grew.set()
 
     def _write(self) -> None:
@@ -121,6 +128,11 @@ class Spool:
         while self.drained:
             self._grew.clear()
             await self._grew.wait()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_GATHER_SECONDS):
+                while self._hurried <= self._stored:
+                    self._grew.clear()
+                    await self._grew.wait()
 
     def batch(self) -> list[Entry]:
         """The oldest reports that the server lacks."""

@@ -41,11 +41,11 @@ def run(
     json: Json = False,
 ) -> None:
     """Take tasks until stopped. The flags are remembered, so later runs need none."""
-    import asyncio
+    import uvloop
 
     from airside_daemon.daemon import serve
 
-    asyncio.run(serve(*_settings(url=url, token=token, slots=slots, labels=label, sandbox=sandbox)))
+    uvloop.run(serve(*_settings(url=url, token=token, slots=slots, labels=label, sandbox=sandbox)))
 
 
 @command.command

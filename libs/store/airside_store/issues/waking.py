@@ -26,7 +26,8 @@ async def wake(
     if agent_id == tx.actor_id:
         return None
     most = tx.db.clocks.automatic_wakes
-    if (wakes := await sql.count_wake(tx, id=issue["id"])) > most:
+    is_counted = tx.type != "member" or issue["automatic_wakes"]
+    if is_counted and (wakes := await sql.count_wake(tx, id=issue["id"])) > most:
         if wakes == most + 1:
             tx.emit("issue.needs_person", issue["id"], issue_id=issue["id"], wakes=most)
         detail = f"Agents were woken {most} times on {issue['key']} without a member's act; a member must step in."

@@ -22,6 +22,9 @@ from airside_protocol.wire import AttemptId
 
 log = structlog.get_logger()
 
+_UNSYNCED_SECONDS = 0.25
+"""A result that the server takes this soon need not reach the disk here."""
+
 
 class Holding:
     def __init__(self, equipment: Equipment, attempt: AttemptId) -> None:
@@ -74,7 +77,8 @@ class Holding:
         self.at_work = True
         try:
             await self.runner.run()
-            await spool.sync()
+            if not (await asyncio.wait([carrying], timeout=_UNSYNCED_SECONDS))[0]:
+                await spool.sync()
             self.at_work = False
             await carrying
         finally:

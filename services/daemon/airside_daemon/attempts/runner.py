@@ -89,9 +89,10 @@ class Runner:
                         ending = await self._save_work(ending)
             except Exception as error:
                 ending = _ending_after(error)
-        if ending.failure:
-            tracing.fail(ending.failure.code)
-        finish(self._transcript, ending)
+            if ending.failure:
+                tracing.fail(ending.failure.code)
+            finish(self._transcript, ending)
+            await self._note_for_takeover(ending)
         log.info("attempt finished", outcome=ending.outcome, failure=ending.failure and ending.failure.code)
 
     def _acknowledge(self) -> None:
@@ -181,13 +182,14 @@ class Runner:
         if self._conversation:
             code = ending.failure.code if ending.failure else None
             self._equipment.discovery.note(self._brief.agent.runtime, code)
-        ending = await save_work(self._transcript, self._header, ending, fenced=self._fenced)
+        return await save_work(self._transcript, self._header, ending, fenced=self._fenced)
+
+    async def _note_for_takeover(self, ending: Finished) -> None:
         if self._conversation:
             branches = {delivery.repo_id: delivery.branch for delivery in ending.deliveries}
             repos = [r.model_copy(update={"branch": branches.get(r.id, r.branch)}) for r in self._brief.repos]
             latest = self._brief.model_copy(update={"resume_id": self._conversation.resume_id, "repos": repos})
             await asyncio.to_thread(sessions.keep_last_run, latest, self._settings)
-        return ending
 
 
 def _ending_after(error: Exception) -> Finished:

@@ -46,7 +46,6 @@ async def tail(stream: asyncio.StreamReader) -> str:
 class Launcher:
     def __init__(self, cwd: Path, env: Mapping[str, str], view: View | None) -> None:
         self.cwd = cwd
-        self.sandboxed = view is not None
         self._view = view
         self._started: list[ProcessTree] = []
         self._ports = environment.reserve_ports()

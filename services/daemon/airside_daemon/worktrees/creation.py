@@ -55,7 +55,7 @@ async def create_worktree(
 
     if record.large_files:
         await large_files.supply(origin, record.head, path)
-    git = Git(path, config={"checkout.workers": "0"})
+    git = Git(path, config={"checkout.workers": "0", "checkout.thresholdForParallelism": "1000"})
     await git("read-tree", "-u", "--reset", record.head)
     if not (path / ".gitmodules").is_file():
         return

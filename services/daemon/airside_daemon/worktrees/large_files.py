@@ -19,12 +19,22 @@ FILTER = {
 }
 
 
+_last_searched: dict[Path, tuple[tuple[str, str], bool]] = {}
+"""By mirror. Most sessions start from the same commit as the one before."""
+
+
 async def uses_large_files(origin: Origin, commit: str) -> bool:
     if isinstance(origin, Checkout) and not (origin.common_dir / "lfs").exists():
-        search = [".gitattributes"]  # LFS never ran in this checkout, so walking the whole tree is not worth it
+        search = ".gitattributes"  # LFS never ran in this checkout, so walking the whole tree is not worth it
     else:
-        search = [":(glob)**/.gitattributes"]
-    return (await origin.mirror.attempt("grep", "-q", "-G", "^[^#]*filter=lfs", commit, "--", *search)).returncode == 0
+        search = ":(glob)**/.gitattributes"
+    asked, found = _last_searched.get(origin.objects, (None, False))
+    if asked != (commit, search):
+        status = (await origin.mirror.attempt("grep", "-q", "-G", "^[^#]*filter=lfs", commit, "--", search)).returncode
+        found = status == 0
+        if status in (0, 1):
+            _last_searched[origin.objects] = (commit, search), found
+    return found
 
 
 def _stored(oid: str) -> Path:

@@ -1,7 +1,6 @@
 """Where a repository comes from and its branches go: a member's checkout or a remote, each with a mirror here."""
 
-import asyncio
-import contextlib
+import functools
 import hashlib
 import itertools
 import os
@@ -16,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 from git import InvalidGitRepositoryError, NoSuchPathError, Repo
 
 from airside_chassis.home import home, is_local_repo_allowed
+from airside_daemon.worktrees.adoption import adopt
 from airside_daemon.worktrees.folder import lock
 from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
 from airside_protocol.briefs import RepoBrief
@@ -96,30 +96,16 @@ def _require_added(path: Path) -> None:
         raise AttemptFailed("prepare_failed", f"{path} was not added on this machine: run `airside repo add` there.")
 
 
-def _adopt_objects(source: Path, destination: Path) -> None:
-    """Hard-link the object files that the mirror lacks, so that it outlives any `git gc` of the checkout."""
-    for folder in sorted(entry.name for entry in source.iterdir() if len(entry.name) == 2 or entry.name == "pack"):
-        theirs, ours = f"{source}/{folder}", f"{destination}/{folder}"
-        with contextlib.suppress(FileExistsError):
-            os.mkdir(ours)  # noqa: PTH102
-        with contextlib.suppress(FileNotFoundError):  # packed meanwhile, and packs come last
-            for name in sorted(set(os.listdir(theirs)) - set(os.listdir(ours)), reverse=True):  # noqa: PTH208
-                if re.fullmatch(r"[0-9a-f]+|[a-z]+-[0-9a-f]+\.(pack|idx)", name):
-                    _link_or_copy(f"{theirs}/{name}", f"{ours}/{name}")
-    if (borrowed := source / "info/alternates").exists():
-        for line in borrowed.read_text().splitlines():
-            if line and (source / line).is_dir():
-                _adopt_objects(source / line, destination)
-
-
-def _link_or_copy(source: str, destination: str) -> None:
+@functools.lru_cache(maxsize=256)
+def _layout(path: Path, _changed: object) -> tuple[Path, Path, bool, bool]:
+    """Its git folder, the one that it shares, whether it is bare, and whether it uses SHA-256."""
     try:
-        os.link(source, destination)
-    except (FileExistsError, FileNotFoundError):
-        return
-    except OSError:
-        draft = f"{destination}.{os.urandom(4).hex()}.draft"
-        Path(shutil.copyfile(source, draft)).replace(destination)
+        with Repo(path, expand_vars=False) as opened:
+            git_dir, common_dir = Path(opened.git_dir), Path(opened.common_dir).resolve()
+            sha256 = opened.config_reader("repository").get_value("extensions", "objectformat", "") == "sha256"
+            return git_dir, common_dir, opened.bare and git_dir == common_dir, sha256
+    except (InvalidGitRepositoryError, NoSuchPathError):
+        raise AttemptFailed("prepare_failed", f"{path} is no longer a git repository.") from None
 
 
 class Checkout(Origin):
@@ -128,19 +114,15 @@ class Checkout(Origin):
     def __init__(self, repo: RepoBrief, path: Path) -> None:
         super().__init__(repo)
         _require_added(path)
-        try:
-            with Repo(path, expand_vars=False) as opened:
-                self.git_dir, self.common_dir = Path(opened.git_dir), Path(opened.common_dir).resolve()
-                self.bare = opened.bare and self.git_dir == self.common_dir
-                sha256 = opened.config_reader("repository").get_value("extensions", "objectformat", "") == "sha256"
-        except (InvalidGitRepositoryError, NoSuchPathError):
-            raise AttemptFailed("prepare_failed", f"{path} is no longer a git repository.") from None
+        config = path / ".git/config"
+        changed = config.stat().st_ctime_ns if config.exists() else object()  # other layouts are read each time
+        self.git_dir, self.common_dir, self.bare, sha256 = _layout(path, changed)
         self.path = path
         self.git = Git(path)
         self._create_mirror(sha256=sha256)
 
     async def adopt_objects(self) -> None:
-        await asyncio.to_thread(_adopt_objects, self.common_dir / "objects", self.objects)
+        await adopt(self.common_dir / "objects", self.objects)
         if (shallow := self.common_dir / "shallow").exists():
             draft = self.mirror.cwd / f"shallow.{os.getpid()}"
             Path(shutil.copyfile(shallow, draft)).replace(self.mirror.cwd / "shallow")

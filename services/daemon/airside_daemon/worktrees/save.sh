@@ -2,7 +2,7 @@
 # Arguments: files that must never be committed. Variables: BRANCH, MESSAGE, SAVED (the head last saved), TARGET,
 # and PEEK, which leaves the index and the refs alone because the agent is still at work.
 set -e
-stray=no withheld=no parents= newline='
+stray=no withheld=no parents= head_tree= newline='
 '
 
 if [ -n "$PEEK" ]; then
@@ -39,16 +39,22 @@ case $changes$newline in
     ;;
 esac
 
-head=$(git rev-parse -q --verify HEAD) || head=$SAVED
+read -r current <.git/HEAD
+head=$(git rev-parse HEAD 'HEAD^{tree}' 2>/dev/null) || head=$SAVED
+case $head in *"$newline"*) head_tree=${head#*"$newline"} head=${head%"$newline"*} ;; esac
+found=$head
 if [ $# -gt 0 ]; then
     git rm -q -f --cached --ignore-unmatch -- "$@"
     if [ -n "$(git rev-list -1 --full-history "$head" "^$SAVED" "^$TARGET" -- "$@")" ]; then
-        head=$SAVED withheld=yes
+        head=$SAVED head_tree= withheld=yes
     fi
 fi
-tree=$(git write-tree)
+if [ -z "$changes" ] && [ $# = 0 ] && [ -n "$head_tree" ] && [ ! -e .gitmodules ]; then
+    tree=$head_tree
+else
+    tree=$(git write-tree)
+fi
 
-read -r current <.git/HEAD
 if [ -e .git/MERGE_HEAD ]; then
     parents="-p $(git rev-parse MERGE_HEAD)"
 fi
@@ -63,12 +69,14 @@ if [ "$current" != "ref: refs/heads/$BRANCH" ] && [ $withheld = no ]; then
         parents="$parents -p $left"
     fi
 fi
-if [ -n "$parents" ] || [ "$tree" != "$(git rev-parse "$head^{tree}")" ]; then
+if [ -n "$parents" ] || [ "$tree" != "${head_tree:-$(git rev-parse "$head^{tree}")}" ]; then
     head=$(git commit-tree "$tree" -p "$head" $parents -m "$MESSAGE")
 fi
 
 if [ -z "$PEEK" ]; then
-    git update-ref "refs/heads/$BRANCH" "$head"
+    if [ "$head" != "$found" ] || [ -z "$head_tree" ] || [ "$current" != "ref: refs/heads/$BRANCH" ]; then
+        git update-ref "refs/heads/$BRANCH" "$head"
+    fi
     if [ -n "$parents" ] || [ "$current" != "ref: refs/heads/$BRANCH" ]; then
         git symbolic-ref HEAD "refs/heads/$BRANCH"
         rm -rf .git/MERGE_HEAD .git/MERGE_MSG .git/CHERRY_PICK_HEAD .git/rebase-merge .git/rebase-apply
