@@ -94,6 +94,7 @@ async def measure(scratch: Path, files: int, rounds: int) -> dict[str, float]:
         task = brief(checkout, number)
         with timed("preparation_ms"):
             worktrees = await prepare(task)
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})  # the checkout for the next session
         with timed("sandboxed_command_ms"):
             launcher = sandbox.launcher(worktrees, task)
             await launcher.shell(AGENT)

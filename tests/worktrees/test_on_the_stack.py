@@ -37,7 +37,7 @@ def daemon(workspace, start_daemon, repo, tmp_path):
 
 def test_files_outlive_a_killed_daemon_and_an_emptied_temporary_folder(daemon, repo, tmp_path):
     before = untouchable(repo)
-    body = script("shell cat a.txt ~/set-up >seen; touch ready", "hang", "shell cp seen again")
+    body = script("shell test -e ready && cp seen again || { cat a.txt ~/set-up >seen; touch ready; sleep 600; }")
     key = daemon.json("issue", "create", "Survive", "--body", body, "--to", "first")["key"]
     worktree_with(daemon, "ready")
 

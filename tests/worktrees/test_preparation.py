@@ -250,3 +250,31 @@ def test_missing_large_content_or_program_is_named(with_large_file, monkeypatch,
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", os.fspath(tmp_path))
     assert "git-lfs is not installed" in refusal(Session(remote.as_uri())).message
+
+
+@pytest.mark.parametrize(
+    ("change", "is_used"),
+    [
+        ("true", True),
+        ("git rm -q b.txt; mkdir b.txt; echo c >b.txt/c; git add .; git commit -qm next; echo new >d.txt", True),
+        ("echo '*.txt eol=crlf' >.gitattributes; git add .; git commit -qm next; rm *.txt; git checkout .", False),
+        ("git config core.autocrlf true; rm *.txt; git checkout .", False),
+    ],
+    ids=["unchanged", "moved on", "other attributes", "other settings"],
+)
+def test_a_checkout_made_ahead_of_need_becomes_what_a_fresh_one_would_be(checkout, user_home, change, is_used):
+    first, second = Session(checkout), Session(checkout, agent="codex")
+
+    async def prepare_both():
+        await prepare(first.brief)
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+        [spare] = user_home.glob("**/mirrors/*/spare-*")
+        os.link(spare / "a.txt", user_home / "from the spare")
+        sh(checkout, change)
+        return await prepare(second.brief)
+
+    second.worktrees = asyncio.run(prepare_both())
+
+    assert files(second.worktrees.cwd) == files(checkout)
+    assert (second.worktrees.cwd / "a.txt").samefile(user_home / "from the spare") == is_used
+    assert second.run("git status --short --branch; git config user.name") == "## airside/AIR-1-codex\ncodex"

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 from pathlib import Path
@@ -10,9 +11,15 @@ from typing import BinaryIO
 import platformdirs
 
 
+@functools.cache
+def _locate(chosen: str | None, *_variables: str | None) -> Path:
+    return Path(chosen or platformdirs.user_data_dir("airside")).expanduser().resolve()
+
+
 def home() -> Path:
-    path = Path(os.environ.get("AIRSIDE_HOME") or platformdirs.user_data_dir("airside")).expanduser().resolve()
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = _locate(*map(os.environ.get, ("AIRSIDE_HOME", "XDG_DATA_HOME", "HOME")))
+    if not path.is_dir():
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return path
 
 

@@ -13,6 +13,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from airside_chassis import tracing
+from airside_chassis.heads import BoundedHeads
 from airside_chassis.observed import Observed
 from airside_protocol import limits
 
@@ -45,6 +46,7 @@ def _listen(service: "Service", app: ASGIApp, port: int) -> None:
         port=port,
         proxy_headers=bool(proxies),
         forwarded_allow_ips=proxies,
+        http=BoundedHeads,
         lifespan="off",
         log_config=None,
         access_log=False,

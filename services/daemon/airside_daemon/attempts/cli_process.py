@@ -43,6 +43,7 @@ class CliProcess:
         self.unasked_turn_until = 0.0
         """After a background job ends, the CLI may start a turn about it until then."""
         self._descriptor = descriptor
+        self._has_skills = bool(launch.skills)
         self._settings = settings
         self._transcript = transcript
         self._questions = questions
@@ -65,7 +66,7 @@ class CliProcess:
 
     async def start(self, launcher: Launcher) -> None:
         name, settings = self._descriptor.name, self._settings
-        argv, env = await asyncio.to_thread(self.backend.command)
+        argv, env = await asyncio.to_thread(self.backend.command) if self._has_skills else self.backend.command()
         async with within(settings.handshake_seconds, "handshake_timeout", f"{name} did not answer"):
             process = self._process = await launcher.spawn(argv, env=env)
             self._reading = self.backend.attach(process.stdin, process.stdout, process.stderr)

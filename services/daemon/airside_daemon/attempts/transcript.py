@@ -69,7 +69,7 @@ class Transcript:
         return encoded[: limit - len(CUT_MARK.encode())].decode(errors="ignore") + CUT_MARK
 
     def shown_input(self, value: Any) -> Any:
-        fitted = self.masker.value(self._fit(value, JSON_DEPTH // 2))
+        fitted = self._fit(value, JSON_DEPTH // 2)
         text = json.dumps(fitted, ensure_ascii=False, default=str)
         return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text)
 
@@ -80,7 +80,7 @@ class Transcript:
             return CUT_MARK.strip()
         if isinstance(value, dict):
             return {self.shown(str(key)): self._fit(item, depth - 1) for key, item in value.items()}
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return [self._fit(item, depth - 1) for item in value]
         return value
 

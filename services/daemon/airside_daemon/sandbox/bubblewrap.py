@@ -24,8 +24,15 @@ _LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET = 1
 _PR_SET_NO_NEW_PRIVS = 38
 
 
+_located: dict[str | None, str] = {}
+
+
 async def locate() -> str:
-    return shutil.which("bwrap") or str(await conda.install("bubblewrap", ["bubblewrap 0.11.*"]) / "bin/bwrap")
+    path = os.environ.get("PATH")
+    if path not in _located or not os.access(_located[path], os.X_OK):
+        found = shutil.which("bwrap") or await conda.install("bubblewrap", ["bubblewrap 0.11.*"]) / "bin/bwrap"
+        _located[path] = str(found)
+    return _located[path]
 
 
 def _close_abstract_sockets() -> None:
@@ -67,8 +74,8 @@ def _mounts(view: View) -> Iterator[str]:
         **{path: ("--bind", str(path)) for path in view.write if path.exists()},
     }
     above: list[Path] = []
-    for path in sorted(mounts):
-        while above and not path.is_relative_to(above[-1]):
+    for path in sorted(mounts, key=lambda path: path.parts):
+        while above and path.parts[: len(above[-1].parts)] != above[-1].parts:
             above.pop()
         if above and mounts[above[-1]][0] == "--bind" and mounts[above[-1]][1] != str(above[-1]):
             # The mount point is made in a folder that the agent writes, where it could have left a link.

@@ -23,14 +23,17 @@ def _times(folders: tuple[str, str]) -> tuple[int, int] | None:
 
 
 async def adopt(source: Path, destination: Path) -> None:
-    await asyncio.to_thread(_adopt_objects, _changed_folders(source, destination))
+    if changed := _changed_folders(source, destination):
+        await asyncio.to_thread(_adopt_objects, changed)
 
 
 def _changed_folders(source: Path, destination: Path) -> list[tuple[str, str]]:
     names = sorted(name for name in os.listdir(source) if len(name) == 2 or name == "pack")  # noqa: PTH208
     theirs, ours = str(source), str(destination)
     pairs = ((f"{theirs}/{name}", f"{ours}/{name}") for name in names)
-    changed = [pair for pair in pairs if pair[0].endswith("/pack") or _adopted.get(pair, ()) != _times(pair)]
+    changed = [pair for pair in pairs if _adopted.get(pair, ()) != _times(pair)]
+    if changed:
+        changed.append((f"{theirs}/pack", f"{ours}/pack"))
     if (borrowed := source / "info/alternates").exists():
         for line in borrowed.read_text().splitlines():
             if line and (source / line).is_dir():

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from airside_daemon.processes import run
-from airside_daemon.worktrees import inside
+from airside_daemon.worktrees import inside, spares
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock, sessions_root
 from airside_daemon.worktrees.git import Git
 from airside_daemon.worktrees.origins import ATTEMPTS, HEADS, mirror_path, mirrors_root, origin_of
@@ -47,6 +47,7 @@ async def _tidy_mirrors(max_age: float) -> None:
     folders = [SessionFolder(work.parent.name) for work in sessions_root().glob("*/work")]
     borrowed = {mirror_path(record.repo) for folder in folders for record in folder.records()}
     for mirror in mirrors_root().glob("*.git"):
+        await spares.remove_unused(mirror)
         git = Git(mirror, {"GIT_DIR": str(mirror)})
         idle = mirror not in borrowed and time.time() - mirror.stat().st_mtime > max(max_age, _MIRROR_GRACE_SECONDS)
         if idle and not (await git.attempt("for-each-ref", "--count=1", HEADS, ATTEMPTS)).stdout:

@@ -4,14 +4,16 @@ import contextlib
 import os
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
-from airside_daemon.worktrees import large_files
+from airside_daemon.worktrees import large_files, spares
 from airside_daemon.worktrees.folder import Record
 from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
 from airside_daemon.worktrees.inside import agent_email, target_refs
 from airside_daemon.worktrees.origins import HEADS, Checkout, Remote
 
+_PARALLEL = {"checkout.workers": "0", "checkout.thresholdForParallelism": "1000"}
 _CARRIED_SETTINGS = r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile)|remote\.origin\.url)$"
 
 
@@ -23,9 +25,9 @@ async def members_settings(origin: Checkout | Remote) -> dict[str, str]:
 
 
 async def create_worktree(
-    origin: Checkout | Remote, record: Record, path: Path, settings: dict[str, str], notes: list[str]
+    origin: Checkout | Remote, record: Record, path: Path, members: dict[str, str], notes: list[str]
 ) -> None:
-    settings = dict(settings)
+    settings = dict(members)
     url = settings.pop("remote.origin.url", None)
     default_ignores = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")
     ignore_files = [Path(settings.pop("core.excludesfile", default_ignores)).expanduser()]
@@ -37,26 +39,38 @@ async def create_worktree(
         "gc.auto": "0",
         **(large_files.FILTER if record.large_files else {}),
     }
-    git_dir = path / ".git"
-    write_git_folder(git_dir, record.branch, settings, sha256=len(record.head) == 64)
-    (git_dir / "objects/info/alternates").write_bytes(bytes(origin.objects) + b"\n")
-    refs = {**dict.fromkeys(target_refs(record), record.target_tip), HEADS + record.branch: record.head}
-    (git_dir / "packed-refs").write_bytes(os.fsencode("".join(f"{commit} {name}\n" for name, commit in refs.items())))
-    with contextlib.suppress(FileNotFoundError):
-        shutil.copyfile(origin.mirror.cwd / "shallow", git_dir / "shallow")
+    attributes = b""
     if isinstance(origin, Checkout):
         ignore_files.append(origin.common_dir / "info/exclude")
         with contextlib.suppress(FileNotFoundError):
-            shutil.copyfile(origin.common_dir / "info/attributes", git_dir / "info/attributes")
+            attributes = (origin.common_dir / "info/attributes").read_bytes()
+    refs = {**dict.fromkeys(target_refs(record), record.target_tip), HEADS + record.branch: record.head}
     withheld = "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) + "\n" for name in record.copied)
-    (git_dir / "info/exclude").write_bytes(
-        b"".join(file.read_bytes() + b"\n" for file in ignore_files if file.is_file()) + os.fsencode(withheld)
-    )
+    ignored = b"".join(file.read_bytes() + b"\n" for file in ignore_files if file.is_file()) + os.fsencode(withheld)
+    contents = {
+        "objects/info/alternates": bytes(origin.objects) + b"\n",
+        "packed-refs": os.fsencode("".join(f"{commit} {name}\n" for name, commit in refs.items())),
+        "info/attributes": attributes,
+        "info/exclude": ignored,
+    }
+
+    async def check_out(folder: Path, commit: str, present: str | None = None) -> None:
+        write_git_folder(folder / ".git", record.branch, settings, contents, sha256=len(commit) == 64)
+        (folder / ".git/shallow").unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copyfile(origin.mirror.cwd / "shallow", folder / ".git/shallow")
+        if record.large_files:
+            await large_files.supply(origin, commit, folder)
+        if commit != present:
+            await Git(folder, config=_PARALLEL)("read-tree", "-u", "--reset", commit)
 
     if record.large_files:
-        await large_files.supply(origin, record.head, path)
-    git = Git(path, config={"checkout.workers": "0", "checkout.thresholdForParallelism": "1000"})
-    await git("read-tree", "-u", "--reset", record.head)
+        await check_out(path, record.head)
+    else:
+        conversions = members, attributes
+        await check_out(path, record.head, await spares.take(origin.mirror, record.head, conversions, path))
+        spares.stock(origin.mirror, record.base, conversions, partial(check_out, commit=record.base))
+    git = Git(path, config=_PARALLEL)
     if not (path / ".gitmodules").is_file():
         return
     # They are fetched with the member's credentials, so an agent must not choose from where.

@@ -90,7 +90,9 @@ class Git:
             await self(*(("unpack-objects", "-q") if count < 100 else ("index-pack", "--stdin")), *options, stdin=pack)
 
 
-def write_git_folder(path: Path, head: str, settings: Mapping[str, str], *, sha256: bool) -> None:
+def write_git_folder(
+    path: Path, head: str, settings: Mapping[str, str], files: Mapping[str, bytes], *, sha256: bool
+) -> None:
     """What `git init` and `git config` would write, without a process for each."""
     for name in ("objects/info", "objects/pack", "refs/heads", "info", "hooks"):
         (path / name).mkdir(parents=True, exist_ok=True)
@@ -104,8 +106,10 @@ def write_git_folder(path: Path, head: str, settings: Mapping[str, str], *, sha2
         header = section[0] + "".join(f' "{part}"' for part in section[1:])
         quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
         lines.append(f'[{header}]\n\t{name} = "{quoted}"\n')
-    (path / "config").write_bytes(os.fsencode("".join(lines)))
-    (path / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{head}\n"))
+    own = {"config": os.fsencode("".join(lines)), "HEAD": os.fsencode(f"ref: refs/heads/{head}\n")}
+    for name, content in {**files, **own}.items():
+        (path / name).unlink(missing_ok=True)  # ext4 sends a file that is overwritten to the disk at once
+        (path / name).write_bytes(content)
 
 
 def listed(paths: list[str], most: int = 5) -> str:

@@ -79,7 +79,7 @@ class Origin(ABC):
 
     def _create_mirror(self, *, sha256: bool) -> None:
         if not (self.mirror.cwd / "HEAD").exists():
-            write_git_folder(self.mirror.cwd, "mirror", {"core.bare": "true"}, sha256=sha256)
+            write_git_folder(self.mirror.cwd, "mirror", {"core.bare": "true"}, {}, sha256=sha256)
         self.mirror.cwd.touch()  # its time says when it was last used
 
     @abstractmethod
