@@ -81,10 +81,13 @@ export const api = clientFor<Under<"/api/v1/workspaces/{slug}">>(workspaceUrl);
 /** The routes outside a workspace: `server.get("/me")`. */
 export const server = clientFor<Under<"/api/v1">>(() => "/api/v1");
 
+export type PageOf<Row> = (query: {
+  cursor?: string;
+  limit: number;
+}) => Promise<{ items: Row[]; next_cursor: string | null }>;
+
 /** Every row of a list: `everyRow((query) => api.get("/agents", { query }))`. */
-export async function everyRow<Row>(
-  page: (query: { cursor?: string; limit: number }) => Promise<{ items: Row[]; next_cursor: string | null }>,
-) {
+export async function everyRow<Row>(page: PageOf<Row>) {
   const rows: Row[] = [];
   let cursor: string | undefined;
   do {

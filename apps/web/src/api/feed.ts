@@ -1,4 +1,3 @@
-import { useEffect, useRef } from "react";
 import { createStore } from "~/app/store";
 import { workspaceUrl } from "./client";
 import type { FeedEvent } from "./resources";
@@ -17,13 +16,6 @@ const listeners = new Set<Listener>();
 export function onEvent(listener: Listener) {
   listeners.add(listener);
   return () => void listeners.delete(listener);
-}
-
-/** Hears every event while the component is mounted. To reload a query, `meta.refreshOn` is simpler. */
-export function useFeed(listener: Listener) {
-  const latest = useRef(listener);
-  latest.current = listener;
-  useEffect(() => onEvent((event) => latest.current(event)), []);
 }
 
 /** Follows the feed for as long as the tab lives, resuming from its cursor. `onReady` is called for each connection. */

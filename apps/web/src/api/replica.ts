@@ -1,7 +1,10 @@
 import { createStore } from "~/app/store";
 
 /** The rows of one resource that this tab has seen, which the live feed keeps current. */
-export function createReplica<Row>(keyOf: (row: Row) => string, isOlder: (row: Row, known: Row) => boolean) {
+export function createReplica<Row extends object>(
+  keyOf: (row: Row) => string,
+  isOlder: (row: Row, known: Row) => boolean,
+) {
   const confirmed = new Map<string, Row>();
   const shown = new Map<string, Row>();
   const edits = new Map<string, Partial<Row>[]>();
@@ -25,6 +28,9 @@ export function createReplica<Row>(keyOf: (row: Row) => string, isOlder: (row: R
     confirmed.set(keyOf(row), row);
     show(keyOf(row));
   }
+
+  const rowsOf = (answer: Row | Row[] | { items: Row[] }) =>
+    Array.isArray(answer) ? answer : "items" in answer ? answer.items : [answer];
 
   return {
     get: (key: string) => shown.get(key),
@@ -52,8 +58,8 @@ export function createReplica<Row>(keyOf: (row: Row) => string, isOlder: (row: R
       }, 10);
     },
 
-    /** Takes the rows of an answer, but for those that the feed spoke of while it was on its way. */
-    async load<Answer>(request: Promise<Answer>, rowsOf: (answer: Answer) => Row[]) {
+    /** Takes a row, a list or a page, but for those that the feed spoke of while it was on its way. */
+    async load<Answer extends Row | Row[] | { items: Row[] }>(request: Promise<Answer>) {
       const began = heard;
       const answer = await request;
       for (const row of rowsOf(answer)) if ((heardAt.get(keyOf(row)) ?? 0) <= began) put(row);

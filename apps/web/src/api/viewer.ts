@@ -1,4 +1,4 @@
-import { server } from "./client";
+import { ApiError, server } from "./client";
 import type { Actor, Resource } from "./resources";
 
 type Workspace = Resource["Me"]["workspaces"][number];
@@ -24,4 +24,14 @@ export async function signOut() {
   await (await worker?.pushManager?.getSubscription())?.unsubscribe();
   await server.post("/sign-out");
   location.assign("/sign-in");
+}
+
+export const ownsOrAdministers = ({ owner }: { owner: Actor }) => viewer.isAdmin || owner.id === viewer.member.id;
+
+export const isSignedOut = (error: unknown) => error instanceof ApiError && error.status === 401;
+
+/** Leaves for the sign-in page, which leads back here. */
+export function leaveToSignIn() {
+  const here = location.pathname + location.search;
+  location.replace(here === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next: here })}`);
 }

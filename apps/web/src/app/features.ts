@@ -1,9 +1,9 @@
 import { type ComponentType, createElement, Suspense } from "react";
-import type { Issue, Resource, Session } from "~/api/resources";
+import type { Issue, Resource } from "~/api/resources";
 
 type Icon = ComponentType<{ className?: string }>;
 
-export interface Route {
+interface Route {
   /** A wouter pattern, such as `/issues/:key`. Read its parts with `useParams`. */
   path: string;
   /** Wrap it in `lazy` unless people need it all day. */
@@ -45,11 +45,9 @@ export interface Feature {
   settings?: SettingsSection[];
   /** On the issue page, between the description and the timeline. */
   issuePanels?: ComponentType<{ issue: Issue }>[];
-  /** In a session, above its activities. */
-  sessionPanels?: ComponentType<{ session: Session }>[];
   /** On a card of Needs you, under what it says. */
   needPanels?: ComponentType<{ need: Resource["Need"] }>[];
-  /** Mounted on every page of the shell: for dialogs, `useCommands` and `useFeed`. */
+  /** Mounted on every page of the shell: for dialogs and `useCommands`. */
   residents?: ComponentType[];
 }
 

@@ -1,11 +1,11 @@
 import { Building2 } from "lucide-react";
 import { type ReactNode, Suspense } from "react";
 import { Route, Router, Switch } from "wouter";
-import { ApiError, server, workspaceSlug } from "~/api/client";
+import { server, workspaceSlug } from "~/api/client";
 import { useStatuses } from "~/api/directory";
 import { connection, followFeed } from "~/api/feed";
 import { queries } from "~/api/queries";
-import { setViewer, signOut } from "~/api/viewer";
+import { isSignedOut, leaveToSignIn, setViewer, signOut } from "~/api/viewer";
 import { Button } from "~/ui/Button";
 import { EmptyState, Failed } from "~/ui/Page";
 import { contributions } from "./features";
@@ -15,10 +15,8 @@ import { Shell } from "./Shell";
 const alone = (content: ReactNode) => <main className="flex h-full">{content}</main>;
 
 function leaveIfSignedOut(error: unknown) {
-  if (!(error instanceof ApiError && error.status === 401)) return false;
-  const here = location.pathname + location.search;
-  location.replace(here === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next: here })}`);
-  return true;
+  if (isSignedOut(error)) leaveToSignIn();
+  return isSignedOut(error);
 }
 
 /** Resolves once the feed is open, so that no change falls between a first load and the first event. */

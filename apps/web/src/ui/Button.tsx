@@ -6,7 +6,8 @@ import { Keys } from "./keys";
 const variants = {
   primary: "bg-accent-fill text-white shadow-card hover:brightness-110",
   secondary: "border border-edge bg-raised text-ink shadow-card hover:bg-hover",
-  ghost: "text-soft hover:bg-pressed hover:text-ink data-popup-open:bg-pressed",
+  ghost:
+    "text-soft hover:bg-pressed hover:text-ink aria-pressed:bg-pressed aria-pressed:text-ink data-popup-open:bg-pressed",
   danger: "border border-edge bg-raised text-bad shadow-card hover:bg-bad-wash",
 };
 

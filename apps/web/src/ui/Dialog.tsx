@@ -4,7 +4,7 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { t } from "~/app/i18n";
 import { createStore } from "~/app/store";
-import { Button, iconButtonClass } from "./Button";
+import { iconButtonClass } from "./Button";
 
 interface DialogProps {
   title: string;
@@ -56,26 +56,4 @@ export function showDialog(render: (close: () => void) => ReactNode) {
 export function DialogHost() {
   const dialog = shown.useValue();
   return dialog && <div key={dialog.id}>{dialog.content}</div>;
-}
-
-export function confirm({ title, body, action }: { title: string; body: string; action: string }) {
-  return new Promise<boolean>((resolve) =>
-    showDialog((close) => {
-      const answer = (agreed: boolean) => () => {
-        close();
-        resolve(agreed);
-      };
-      return (
-        <Dialog title={title} onClose={answer(false)}>
-          <p className="text-soft">{body}</p>
-          <div className="flex justify-end gap-2">
-            <Button onClick={answer(false)}>{t("Cancel")}</Button>
-            <Button variant="danger" onClick={answer(true)}>
-              {action}
-            </Button>
-          </div>
-        </Dialog>
-      );
-    }),
-  );
 }

@@ -1,10 +1,23 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import clsx from "clsx";
-import { CircleAlert } from "lucide-react";
+import { ChevronRight, CircleAlert } from "lucide-react";
 import { type ComponentType, type ReactNode, useEffect } from "react";
+import { Link } from "wouter";
 import { t } from "~/app/i18n";
 import { Button } from "./Button";
 import { Spinner } from "./icons";
+
+/** A page's `lead`: the link to the page above it. */
+export function Crumb({ href, label }: { href: string; label: string }) {
+  return (
+    <>
+      <Link href={href} className="shrink-0 font-medium text-muted hover:text-ink">
+        {label}
+      </Link>
+      <ChevronRight className="size-3 text-muted" />
+    </>
+  );
+}
 
 interface PageProps {
   title: string;

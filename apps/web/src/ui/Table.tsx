@@ -50,3 +50,22 @@ export function Table<Row>({ label, columns, rows, rowKey, empty }: TableProps<R
     </div>
   );
 }
+
+/** A row's first cell: its name, with badges after it and a line under it. */
+export function RowName(props: { icon?: ReactNode; name: string; detail?: ReactNode; children?: ReactNode }) {
+  return (
+    <span className="flex items-center gap-2.5 [&>.lucide]:text-muted">
+      {props.icon}
+      <span className="min-w-24">
+        <span className="flex flex-wrap items-center gap-x-2">
+          <span className="font-medium wrap-anywhere">{props.name}</span>
+          {props.children}
+        </span>
+        {props.detail && <span className="line-clamp-1 text-xs wrap-anywhere text-muted">{props.detail}</span>}
+      </span>
+    </span>
+  );
+}
+
+/** The class of a column that is secondary, and that a phone does without. */
+export const ASIDE = "text-muted max-md:hidden md:min-w-28";

@@ -1,7 +1,7 @@
 import { language, t } from "~/app/i18n";
 import { createStore } from "~/app/store";
 
-const TICKS_PER_DOLLAR = 1e10;
+export const TICKS_PER_DOLLAR = 1e10;
 const dollars = new Intl.NumberFormat(language, { style: "currency", currency: "USD" });
 const compact = new Intl.NumberFormat(language, { notation: "compact" });
 const relative = new Intl.RelativeTimeFormat(language, { style: "narrow" });

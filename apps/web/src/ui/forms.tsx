@@ -6,9 +6,35 @@ import { Notice } from "./Badge";
 import { Button } from "./Button";
 import { isComposing, isModEnter } from "./keys";
 
+/** A submitted form's fields by name, in the shapes that the API takes. */
+function valuesOf(form: FormData) {
+  const raw = (name: string) => String(form.get(name) ?? "");
+  const text = <Value extends string = string>(name: string) => raw(name).trim() as Value;
+  const split = (name: string, separator: RegExp) =>
+    raw(name)
+      .split(separator)
+      .flatMap((part) => part.trim() || []);
+  return {
+    /** Untrimmed, as a password must be. */
+    raw,
+    text,
+    /** Null when left empty, which clears the field. */
+    optional: (name: string) => text(name) || null,
+    number: (name: string) => (text(name) ? Number(text(name)) : null),
+    checked: (name: string) => form.has(name),
+    /** The ticked values of `Choices`. */
+    all: <Value extends string = string>(name: string) => form.getAll(name).map(String) as Value[],
+    lines: (name: string) => split(name, /\n/),
+    commas: (name: string) => split(name, /[,，]/),
+    file: (name: string) => form.get(name) as File,
+  };
+}
+
+export type Values = ReturnType<typeof valuesOf>;
+
 interface FormProps {
   /** While it runs the button waits. What it throws is shown, and the fields keep what was typed. */
-  onSubmit: (fields: FormData) => Promise<unknown>;
+  onSubmit: (values: Values) => Promise<unknown>;
   submit: string;
   cancel?: string;
   onCancel?: () => void;
@@ -25,7 +51,7 @@ export function Form({ onSubmit, submit, cancel = t("Cancel"), onCancel, classNa
       className={clsx("flex flex-col gap-4", className)}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!sending.isPending) sending.mutate(new FormData(event.currentTarget));
+        if (!sending.isPending) sending.mutate(valuesOf(new FormData(event.currentTarget)));
       }}
       onKeyDown={(event) => {
         if (event.key === "Enter" && isComposing(event.nativeEvent)) event.preventDefault();
@@ -139,13 +165,7 @@ export function Segments<Value extends string>({
   return (
     <fieldset aria-label={label} className="flex shrink-0 gap-1">
       {(Object.keys(options) as Value[]).map((option) => (
-        <Button
-          key={option}
-          variant="ghost"
-          aria-pressed={option === value}
-          className="aria-pressed:bg-pressed aria-pressed:text-ink"
-          onClick={() => onChange(option)}
-        >
+        <Button key={option} variant="ghost" aria-pressed={option === value} onClick={() => onChange(option)}>
           {options[option]}
         </Button>
       ))}

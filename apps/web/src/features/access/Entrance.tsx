@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect } from "react";
-import { ApiError, server } from "~/api/client";
+import { server } from "~/api/client";
 import type { Resource } from "~/api/resources";
+import { isSignedOut, leaveToSignIn } from "~/api/viewer";
 import { type Language, language, languages, setLanguage, t } from "~/app/i18n";
 import { Notice } from "~/ui/Badge";
 import { Button, buttonClass } from "~/ui/Button";
@@ -67,8 +68,6 @@ export function nextPath() {
   return next && /^\/(?![/\\])[^\t\r\n]*$/.test(next) ? next : undefined;
 }
 
-const isSignedOut = (error: unknown) => error instanceof ApiError && error.status === 401;
-
 /** The account that is signed in, or null. */
 export const useAccount = () =>
   useQuery({
@@ -79,6 +78,6 @@ export const useAccount = () =>
 /** For a page that needs an account: signs in first, and comes back. */
 export function signInFirst(error: unknown) {
   if (!isSignedOut(error)) return Promise.reject(error);
-  location.replace(`/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`);
+  leaveToSignIn();
   return new Promise<never>(() => {});
 }

@@ -3,9 +3,9 @@ import { useState } from "react";
 import { server } from "~/api/client";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
-import { valuesOf } from "~/features/settings/fields";
 import { roleNames } from "~/features/settings/wording";
 import { Button } from "~/ui/Button";
+import type { Values } from "~/ui/forms";
 import { Form, TextField } from "~/ui/forms";
 import { EmailField, NewPasswordField, PasswordSignIn, ProviderButton } from "./credentials";
 import { Entrance, enter, linkSecret, Unready, useAccount } from "./Entrance";
@@ -15,8 +15,7 @@ const accept = (account?: Omit<Resource["Acceptance"], "invitation">) =>
 
 function SignedOut() {
   const [returning, setReturning] = useState(false);
-  function register(form: FormData) {
-    const { text, raw } = valuesOf(form);
+  function register({ text, raw }: Values) {
     return accept({ name: text("name"), email: text("email"), password: raw("password") });
   }
   return (

@@ -2,14 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { server } from "~/api/client";
 import { t } from "~/app/i18n";
-import { valuesOf } from "~/features/settings/fields";
+import type { Values } from "~/ui/forms";
 import { Form, TextField } from "~/ui/forms";
 import { Entrance, signInFirst, Unready } from "./Entrance";
 
 const slugOf = (name: string) => (name.toLowerCase().match(/[a-z0-9]+/g) ?? []).join("-");
 
-async function create(form: FormData) {
-  const { text } = valuesOf(form);
+async function create({ text }: Values) {
   const body = { name: text("name"), slug: text("slug"), key_prefix: text("prefix").toUpperCase() || undefined };
   location.assign(`/${(await server.post("/workspaces", { body })).slug}`);
 }

@@ -1,12 +1,11 @@
 import { server } from "~/api/client";
 import { t } from "~/app/i18n";
-import { valuesOf } from "~/features/settings/fields";
+import type { Values } from "~/ui/forms";
 import { Form } from "~/ui/forms";
 import { EmailField, NewPasswordField } from "./credentials";
 import { Entrance, enter, linkSecret } from "./Entrance";
 
-function reset(form: FormData) {
-  const { text, raw } = valuesOf(form);
+function reset({ text, raw }: Values) {
   const body = { link: linkSecret(), password: raw("password"), email: text("email") || undefined };
   return server.post("/password-resets", { body }).then(enter);
 }

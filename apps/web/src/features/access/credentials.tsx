@@ -3,8 +3,8 @@ import type { ComponentProps } from "react";
 import { server } from "~/api/client";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
-import { valuesOf } from "~/features/settings/fields";
 import { Button } from "~/ui/Button";
+import type { Values } from "~/ui/forms";
 import { Form, TextField } from "~/ui/forms";
 
 type FieldProps = Partial<ComponentProps<typeof TextField>>;
@@ -29,8 +29,7 @@ export function NewPasswordField(props: FieldProps) {
 }
 
 export function PasswordSignIn({ onSignedIn }: { onSignedIn: (answer: Resource["SignedIn"]) => unknown }) {
-  async function signIn(form: FormData) {
-    const { text, raw } = valuesOf(form);
+  async function signIn({ text, raw }: Values) {
     await onSignedIn(await server.post("/sign-in", { body: { email: text("email"), password: raw("password") } }));
   }
   return (

@@ -2,25 +2,26 @@ import { CalendarClock, History, Pause, Play, Unplug, Webhook, Zap } from "lucid
 import { api } from "~/api/client";
 import { useAgents, useProjects, useRepos } from "~/api/directory";
 import type { Priority, Resource } from "~/api/resources";
+import { ownsOrAdministers } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { PRIORITIES, priorityName } from "~/features/issues/facets";
-import { ASIDE, Collection, listOf, ownsOrAdministers, RowName } from "~/features/settings/Collection";
-import { type FormSpec, replaceSecret, showSecret } from "~/features/settings/dialogs";
-import { byName, Choices, FieldRow } from "~/features/settings/fields";
+import { Collection, listOf } from "~/features/settings/Collection";
 import { Badge } from "~/ui/Badge";
+import { deletion, type FormSpec, replaceSecret, showSecret } from "~/ui/dialogs";
+import { byName, Choices, FieldRow } from "~/ui/fields";
 import { Time } from "~/ui/formats";
 import { Checkbox, SelectField, TextArea, TextField } from "~/ui/forms";
+import { ASIDE, RowName } from "~/ui/Table";
 import { RUNNING, RunStatus, showRuns } from "./Runs";
 import { useSquads } from "./squadChoices";
 
 type Autopilot = Resource["Autopilot"];
 
 const recipientOf = (autopilot?: Autopilot) => autopilot?.squad ?? autopilot?.agent.name;
-const namesOf = (rows: { name: string }[]) => rows.map(({ name }) => name);
 
 function Fields({ autopilot }: { autopilot?: Autopilot }) {
   const zone = autopilot?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const repos = byName([...(autopilot?.repos ?? []), ...namesOf(useRepos())]);
+  const repos = byName([...(autopilot?.repos ?? []), ...useRepos()]);
   return (
     <>
       <FieldRow>
@@ -29,7 +30,7 @@ function Fields({ autopilot }: { autopilot?: Autopilot }) {
           label={t("Agent or squad")}
           name="agent"
           required
-          options={byName([recipientOf(autopilot), ...namesOf([...useAgents(), ...useSquads()])])}
+          options={byName([recipientOf(autopilot), ...useAgents(), ...useSquads()])}
         />
       </FieldRow>
       <TextArea label={t("What to do in each run")} name="prompt" required defaultValue={autopilot?.prompt} />
@@ -66,7 +67,7 @@ function Fields({ autopilot }: { autopilot?: Autopilot }) {
           label={t("Project")}
           name="project"
           defaultValue={autopilot?.project ?? ""}
-          options={{ "": t("No project"), ...byName([autopilot?.project, ...namesOf(useProjects())]) }}
+          options={{ "": t("No project"), ...byName([autopilot?.project, ...useProjects()]) }}
         />
       </FieldRow>
       {Object.keys(repos).length > 0 && (
@@ -166,12 +167,10 @@ export default function Autopilots() {
       edit={(autopilot) => ownsOrAdministers(autopilot) && form(autopilot)}
       actions={actionsOf}
       remove={(autopilot) =>
-        ownsOrAdministers(autopilot) && {
-          action: t("Delete"),
-          title: t("Delete “{{name}}”?", { name: autopilot.name }),
-          body: t("Its history goes too. The issues and tasks of its runs stay."),
-          run: () => api.delete("/autopilots/{name}", { name: autopilot.id }),
-        }
+        ownsOrAdministers(autopilot) &&
+        deletion(autopilot.name, t("Its history goes too. The issues and tasks of its runs stay."), () =>
+          api.delete("/autopilots/{name}", { name: autopilot.id }),
+        )
       }
     />
   );

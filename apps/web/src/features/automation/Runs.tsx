@@ -4,12 +4,13 @@ import { Link } from "wouter";
 import { api } from "~/api/client";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
-import { ASIDE, Log } from "~/features/settings/Collection";
-import { FieldGroup } from "~/features/settings/fields";
+import { Log } from "~/features/settings/Log";
 import { Badge, Chip, Notice, type Tone } from "~/ui/Badge";
 import { Dialog, showDialog } from "~/ui/Dialog";
+import { FieldGroup } from "~/ui/fields";
 import { formatMoment, Time } from "~/ui/formats";
 import { EmptyState } from "~/ui/Page";
+import { ASIDE } from "~/ui/Table";
 
 type Run = Resource["AutopilotRun"];
 

@@ -2,11 +2,14 @@ import { Network } from "lucide-react";
 import { api } from "~/api/client";
 import { useActors, useAgents } from "~/api/directory";
 import type { Resource } from "~/api/resources";
+import { ownsOrAdministers } from "~/api/viewer";
 import { t } from "~/app/i18n";
-import { ASIDE, Collection, ownsOrAdministers, RowName } from "~/features/settings/Collection";
-import type { FormSpec } from "~/features/settings/dialogs";
-import { byId, Choices, FieldRow } from "~/features/settings/fields";
+import { Collection } from "~/features/settings/Collection";
+import type { FormSpec } from "~/ui/dialogs";
+import { deletion } from "~/ui/dialogs";
+import { byId, Choices, FieldRow } from "~/ui/fields";
 import { SelectField, TextArea, TextField } from "~/ui/forms";
+import { ASIDE, RowName } from "~/ui/Table";
 import { squads } from "./squadChoices";
 
 type Squad = Resource["Squad"];
@@ -67,12 +70,10 @@ export default function Squads() {
       create={form()}
       edit={(squad) => ownsOrAdministers(squad) && form(squad)}
       remove={(squad) =>
-        ownsOrAdministers(squad) && {
-          action: t("Delete"),
-          title: t("Delete “{{name}}”?", { name: squad.name }),
-          body: t("Its leader keeps the issues that it has."),
-          run: () => api.delete("/squads/{name}", { name: squad.id }),
-        }
+        ownsOrAdministers(squad) &&
+        deletion(squad.name, t("Its leader keeps the issues that it has."), () =>
+          api.delete("/squads/{name}", { name: squad.id }),
+        )
       }
     />
   );

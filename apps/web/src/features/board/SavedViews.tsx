@@ -2,13 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Bookmark, Layers, Pencil, Trash2 } from "lucide-react";
 import { useLocation, useSearch } from "wouter";
 import { api, everyRow } from "~/api/client";
-import { optimistic, refresh } from "~/api/queries";
+import { refresh } from "~/api/queries";
 import type { Resource } from "~/api/resources";
 import { useCommands } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { SidebarGroup, SidebarLink } from "~/app/Sidebar";
 import { Button } from "~/ui/Button";
-import { confirm, Dialog, showDialog } from "~/ui/Dialog";
+import { Dialog, showDialog } from "~/ui/Dialog";
+import { showConfirmation } from "~/ui/dialogs";
+import type { Values } from "~/ui/forms";
 import { Checkbox, Form, TextField } from "~/ui/forms";
 import { Menu } from "~/ui/Menu";
 import { formatView, type View } from "./view";
@@ -25,8 +27,8 @@ export function useSavedViews() {
 
 function ViewForm({ view, existing, close }: { view: View; existing?: SavedView; close: () => void }) {
   const [, navigate] = useLocation();
-  async function save(fields: FormData) {
-    const body = { name: String(fields.get("name")), shared: fields.has("shared"), query: formatView(view) };
+  async function save({ text, checked }: Values) {
+    const body = { name: text("name"), shared: checked("shared"), query: formatView(view) };
     const saved = await (existing ? api.patch("/views/{id}", { id: existing.id, body }) : api.post("/views", { body }));
     await refresh("views");
     close();
@@ -48,22 +50,17 @@ export function SaveView({ view, savedView, filtered }: { view: View; savedView?
   const open = () => showDialog((close) => <ViewForm view={view} existing={savedView} close={close} />);
   useCommands([{ group: t("Board and list"), label: t("Save view"), icon: <Bookmark />, run: open }]);
 
-  async function remove({ id, name }: SavedView) {
-    if (
-      !(await confirm({
-        title: t("Delete the view “{{name}}”?", { name }),
-        body: t("Its issues stay as they are."),
-        action: t("Delete"),
-      }))
-    )
-      return;
-    navigate("/issues");
-    optimistic<SavedView[]>(
-      ["views"],
-      (views) => views.filter((other) => other.id !== id),
-      () => api.delete("/views/{id}", { id }),
-    );
-  }
+  const remove = ({ id, name }: SavedView) =>
+    showConfirmation({
+      action: t("Delete"),
+      title: t("Delete the view “{{name}}”?", { name }),
+      body: t("Its issues stay as they are."),
+      async run() {
+        await api.delete("/views/{id}", { id });
+        navigate("/issues");
+        await refresh("views");
+      },
+    });
 
   return (
     <>

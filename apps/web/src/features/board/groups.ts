@@ -29,7 +29,7 @@ export function useNextPage({ listing, cursor }: NonNullable<Group["more"]>) {
     gcTime: 0,
     queryFn: async () => {
       const query = { ...toQuery(listing), cursor, limit: cursor ? LATER_PAGES : FIRST_PAGE };
-      const { items, next_cursor } = await issues.load(api.get("/issues", { query }), (page) => page.items);
+      const { items, next_cursor } = await issues.load(api.get("/issues", { query }));
       progress.set({ ...progress.get(), [JSON.stringify(listing)]: { cursor: next_cursor, last: items.at(-1) } });
       return null;
     },

@@ -15,7 +15,7 @@ export const selected = createStore<ReadonlySet<string>>(new Set());
 /** The list that an issue was opened from, for Back, Next and Previous on its page. */
 export const origin = { href: "/issues", keys: [] as string[] };
 
-export function targets() {
+function targets() {
   const current = cursor.get();
   return selected.get().size ? [...selected.get()] : current ? [current] : [];
 }

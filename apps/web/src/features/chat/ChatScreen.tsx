@@ -9,18 +9,19 @@ import { useCommands } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { useStored } from "~/app/store";
 import { Conversation, SessionActions, SessionCost } from "~/features/sessions/Conversation";
-import { sessions, useSession } from "~/features/sessions/replica";
+import { latestFirst, sessions, useSession } from "~/features/sessions/replica";
 import { doingOf, lineOf, StateBadge } from "~/features/sessions/state";
 import { AgentBadge, Avatar } from "~/ui/Avatar";
 import { Button, buttonClass } from "~/ui/Button";
 import { Composer } from "~/ui/Composer";
-import { confirm, Dialog, showDialog } from "~/ui/Dialog";
+import { Dialog, showDialog } from "~/ui/Dialog";
+import { showConfirmation } from "~/ui/dialogs";
 import { Time } from "~/ui/formats";
+import type { Values } from "~/ui/forms";
 import { Checkbox, Form, TextField } from "~/ui/forms";
 import { EmptyState, Failed, Loaded, Loading, Page, Scroller } from "~/ui/Page";
 import { Picker } from "~/ui/Picker";
 import { BackToList, Split, SplitItem } from "~/ui/Split";
-import { toastError } from "~/ui/toasts";
 
 const back = <BackToList href="/chats" />;
 
@@ -40,9 +41,7 @@ function NewChat({ focused }: { focused: boolean }) {
   }));
 
   async function start(agent: string, body: string) {
-    const chat = await sessions.load(api.post("/chats", { body: { agent, body, when_online: true } }), (made) => [
-      made,
-    ]);
+    const chat = await sessions.load(api.post("/chats", { body: { agent, body, when_online: true } }));
     navigate(`/chats/${chat.id}`);
   }
 
@@ -94,8 +93,8 @@ function NewChat({ focused }: { focused: boolean }) {
 
 function ToIssue({ chat: { id, title, agent }, close }: { chat: Session; close: () => void }) {
   const [, navigate] = useLocation();
-  async function create(fields: FormData) {
-    const body = { title: String(fields.get("title")), to: fields.has("delegate") ? agent.id : undefined };
+  async function create({ text, checked }: Values) {
+    const body = { title: text("title"), to: checked("delegate") ? agent.id : undefined };
     const { key } = await api.post("/chats/{id}/issue", { id, body });
     close();
     navigate(`/issues/${key}`);
@@ -125,10 +124,13 @@ function Chat({ id }: { id: string }) {
     icon: <SquarePen />,
     run: () => showDialog((close) => <ToIssue chat={session} close={close} />),
   };
-  async function remove() {
-    if (await confirm({ title: t("Delete this chat?"), body: t("This cannot be undone."), action: t("Delete") }))
-      await api.delete("/chats/{id}", { id }).then(() => navigate("/chats"), toastError);
-  }
+  const remove = () =>
+    showConfirmation({
+      action: t("Delete"),
+      title: t("Delete this chat?"),
+      body: t("This cannot be undone."),
+      run: () => api.delete("/chats/{id}", { id }).then(() => navigate("/chats")),
+    });
   const actions = (
     <>
       <span className="mr-2 flex items-center gap-2 max-md:hidden">
@@ -170,19 +172,13 @@ export function ChatScreen() {
   const [, navigate] = useLocation();
   const loading = useQuery({
     queryKey: ["chats"],
-    queryFn: () =>
-      sessions
-        .load(
-          everyRow((query) => api.get("/chats", { query })),
-          (rows) => rows,
-        )
-        .then(() => true),
+    queryFn: () => sessions.load(everyRow((query) => api.get("/chats", { query }))).then(() => true),
   });
   sessions.useVersion();
   const chats = sessions
     .all()
     .filter((session) => session.private)
-    .sort((a, b) => (b.task ?? b).created_at.localeCompare((a.task ?? a).created_at));
+    .sort(latestFirst);
   useCommands([
     { group: t("Chat"), label: t("New chat"), icon: <Plus />, keys: ["n"], run: () => navigate("/chats/new") },
   ]);

@@ -6,9 +6,10 @@ import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
 import { CopyLine } from "~/ui/Copy";
+import { deletion, showDetails, showSecret } from "~/ui/dialogs";
+import { ASIDE, RowName } from "~/ui/Table";
 import { toast } from "~/ui/toasts";
-import { ASIDE, Collection, listOf, RowName } from "../settings/Collection";
-import { showDetails, showSecret } from "../settings/dialogs";
+import { Collection, listOf } from "../settings/Collection";
 import { form } from "./form";
 import { showTriggers } from "./Triggers";
 
@@ -83,12 +84,10 @@ export default function Connectors() {
       edit={(connector) => (editable ? form(editable, connector) : false)}
       actions={(connector) => [...(viewer.isAdmin ? adminActions(connector) : []), linking(connector)]}
       remove={({ id, name }) =>
-        viewer.isAdmin && {
-          action: t("Delete"),
-          title: t("Delete “{{name}}”?", { name }),
-          body: t("Its log goes too, and its issues stay."),
-          run: () => api.delete("/connectors/{name}", { name: id }),
-        }
+        viewer.isAdmin &&
+        deletion(name, t("Its log goes too, and its issues stay."), () =>
+          api.delete("/connectors/{name}", { name: id }),
+        )
       }
     />
   );

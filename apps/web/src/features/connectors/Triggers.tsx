@@ -5,12 +5,13 @@ import { api } from "~/api/client";
 import { refresh } from "~/api/queries";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
+import { Log } from "~/features/settings/Log";
 import { Badge } from "~/ui/Badge";
 import { Button } from "~/ui/Button";
 import { Dialog, showDialog } from "~/ui/Dialog";
 import { Time } from "~/ui/formats";
 import { EmptyState } from "~/ui/Page";
-import { ASIDE, Log, RowName } from "../settings/Collection";
+import { ASIDE, RowName } from "~/ui/Table";
 
 function Outcome({ outcome, reason, issue, leave }: Resource["LoggedTrigger"] & { leave: () => void }) {
   const labels = {

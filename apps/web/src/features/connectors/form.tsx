@@ -2,10 +2,10 @@ import { useState } from "react";
 import { api } from "~/api/client";
 import { useAgents, useRepos } from "~/api/directory";
 import type { Resource } from "~/api/resources";
-import { t } from "~/app/i18n";
-import { Checkbox, SelectField, TextArea, TextField } from "~/ui/forms";
-import type { FormSpec } from "../settings/dialogs";
-import { byId, byName, FieldRow, Lines, type Values } from "../settings/fields";
+import { language, t } from "~/app/i18n";
+import type { FormSpec } from "~/ui/dialogs";
+import { byId, byName, FieldRow, Lines } from "~/ui/fields";
+import { Checkbox, SelectField, TextArea, TextField, type Values } from "~/ui/forms";
 import { scopes } from "./mandates";
 
 type Connector = Resource["Connector"];
@@ -38,7 +38,7 @@ function settingsOf(kind: Kind | undefined) {
 
 function Setting({ setting, connector }: { setting: ReturnType<typeof settingsOf>[number]; connector?: Connector }) {
   const { key, title = key, zh, writeOnly } = setting;
-  const named = { name: `settings.${key}`, label: (document.documentElement.lang.startsWith("zh") && zh) || title };
+  const named = { name: `settings.${key}`, label: (language === "zh-CN" && zh) || title };
   const value = connector?.settings[key] ?? setting.default;
   if (setting.type === "boolean") return <Checkbox {...named} defaultChecked={Boolean(value)} />;
   if (setting.enum) return <SelectField {...named} options={byName(setting.enum)} defaultValue={String(value)} />;
@@ -57,7 +57,7 @@ function Fields({ kinds, connector }: { kinds: Kind[]; connector?: Connector }) 
   const kind = kinds.find((each) => each.kind === chosen);
   const [agents, repos] = [useAgents(), useRepos()];
   const agentOptions = byId([connector?.agent, connector?.triage_agent, ...agents]);
-  const repoOptions = byName([connector?.repo, ...repos.map(({ name }) => name)]);
+  const repoOptions = byName([connector?.repo, ...repos]);
   return (
     <>
       {!connector && (

@@ -3,15 +3,16 @@ import { KeyRound, Lock, Server, Users } from "lucide-react";
 import { api } from "~/api/client";
 import { useMachines } from "~/api/directory";
 import type { Resource } from "~/api/resources";
-import { viewer } from "~/api/viewer";
+import { ownsOrAdministers, viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
-import { ASIDE, Collection, listOf, ownsOrAdministers, RowName } from "~/features/settings/Collection";
-import { type FormSpec, showSecret } from "~/features/settings/dialogs";
-import type { Values } from "~/features/settings/fields";
+import { Collection, listOf } from "~/features/settings/Collection";
 import { ActorName } from "~/ui/Avatar";
 import { Badge, Dot, Notice } from "~/ui/Badge";
+import { type FormSpec, showSecret } from "~/ui/dialogs";
 import { Time } from "~/ui/formats";
+import type { Values } from "~/ui/forms";
 import { Checkbox, TextField } from "~/ui/forms";
+import { ASIDE, RowName } from "~/ui/Table";
 
 type Machine = Resource["Machine"];
 

@@ -9,12 +9,11 @@ import { PRIORITIES } from "~/features/issues/facets";
 import { TaskButton } from "~/features/sessions/Question";
 import { liveSessionsQuery, sessions } from "~/features/sessions/replica";
 import { StateBadge } from "~/features/sessions/state";
-import { ASIDE } from "~/features/settings/Collection";
 import { Badge } from "~/ui/Badge";
 import { Button, IconButton } from "~/ui/Button";
 import { Time } from "~/ui/formats";
 import { Loaded, Section } from "~/ui/Page";
-import { Table } from "~/ui/Table";
+import { ASIDE, Table } from "~/ui/Table";
 import { liveTasks, type Task, taskColumns } from "./tasks";
 
 const FIRST_ROWS = 20;

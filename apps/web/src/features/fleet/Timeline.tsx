@@ -4,13 +4,12 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { api } from "~/api/client";
 import { language, t } from "~/app/i18n";
-import { ASIDE } from "~/features/settings/Collection";
 import { Badge } from "~/ui/Badge";
 import { Button } from "~/ui/Button";
 import { formatCost, formatDuration, Time } from "~/ui/formats";
 import { Segments } from "~/ui/forms";
 import { Loaded, Section } from "~/ui/Page";
-import { Table } from "~/ui/Table";
+import { ASIDE, Table } from "~/ui/Table";
 import { hrefOf, type Task, taskColumns } from "./tasks";
 
 const LATEST = 200;

@@ -2,9 +2,10 @@ import { Link } from "wouter";
 import { api } from "~/api/client";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
-import { ASIDE, listOf } from "~/features/settings/Collection";
+import { listOf } from "~/features/settings/Collection";
 import { ActorName } from "~/ui/Avatar";
 import type { Column } from "~/ui/Table";
+import { ASIDE } from "~/ui/Table";
 
 export type Task = Resource["Task"];
 

@@ -1,17 +1,10 @@
 import { ArrowDownUp } from "lucide-react";
-import { lazy } from "react";
 import type { Feature } from "~/app/features";
 import { t } from "~/app/i18n";
+import { settingsIn } from "~/features/settings/sections";
 
 export default {
-  settings: [
-    {
-      section: "workspace",
-      order: 190,
-      path: "import",
-      label: () => t("Import and export"),
-      icon: ArrowDownUp,
-      component: lazy(() => import("./ImportExport")),
-    },
-  ],
+  settings: settingsIn("workspace", [
+    [200, "import", () => t("Import and export"), ArrowDownUp, () => import("./ImportExport")],
+  ]),
 } satisfies Feature;

@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { File, Image, X } from "lucide-react";
 import { api, everyRow } from "~/api/client";
-import { optimistic } from "~/api/queries";
+import { refresh } from "~/api/queries";
 import type { Issue, Resource } from "~/api/resources";
 import { language, t } from "~/app/i18n";
 import { isPicture } from "~/features/issues/attachments";
 import { IconButton } from "~/ui/Button";
-import { confirm } from "~/ui/Dialog";
+import { deletion, showConfirmation } from "~/ui/dialogs";
 
 type Attachment = Resource["Attachment"];
 
@@ -25,20 +25,11 @@ export function Attachments({ issue: { key } }: { issue: Issue }) {
     meta: { refreshOn: ["attachment"], issue: key },
   });
 
-  async function remove({ id, name }: Attachment) {
-    if (
-      await confirm({
-        title: t("Delete “{{name}}”?", { name }),
-        body: t("Links to it will stop working."),
-        action: t("Delete"),
-      })
-    )
-      optimistic<Attachment[]>(
-        queryKey,
-        (rows) => rows.filter((row) => row.id !== id),
-        () => api.delete("/attachments/{id}", { id }),
-      );
-  }
+  const remove = ({ id, name }: Attachment) =>
+    showConfirmation(
+      deletion(name, t("Links to it will stop working."), () => api.delete("/attachments/{id}", { id })),
+      () => refresh(...queryKey),
+    );
 
   if (!attachments?.length) return null;
   return (
@@ -55,7 +46,7 @@ export function Attachments({ issue: { key } }: { issue: Issue }) {
             <span className="truncate font-medium">{attachment.name}</span>
             <span className="text-muted">{bytes.format(attachment.size)}</span>
           </a>
-          <IconButton label={t("Delete “{{name}}”?", { name: attachment.name })} onClick={() => remove(attachment)}>
+          <IconButton label={t("Delete “{{name}}”", { name: attachment.name })} onClick={() => remove(attachment)}>
             <X className="size-3" />
           </IconButton>
         </li>

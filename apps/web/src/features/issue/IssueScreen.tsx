@@ -1,7 +1,7 @@
 import clsx from "clsx";
-import { ChevronDown, ChevronRight, ChevronUp, Sparkles } from "lucide-react";
+import { ChevronDown, ChevronUp, Sparkles } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { Link, useLocation, useParams, useSearchParams } from "wouter";
+import { useLocation, useParams, useSearchParams } from "wouter";
 import type { Issue } from "~/api/resources";
 import { useCommands } from "~/app/commands";
 import { Contributed, contributions } from "~/app/features";
@@ -17,7 +17,7 @@ import { stateOf } from "~/features/sessions/state";
 import { Avatar } from "~/ui/Avatar";
 import { Button, IconButton } from "~/ui/Button";
 import { Menu } from "~/ui/Menu";
-import { Failed, Loading, Page, Scroller } from "~/ui/Page";
+import { Crumb, Failed, Loading, Page, Scroller } from "~/ui/Page";
 import { Attachments } from "./Attachments";
 import { Description, Title } from "./Description";
 import { Relations } from "./Relations";
@@ -28,12 +28,7 @@ function SessionTab({ id, pressed, onClick }: { id: string; pressed: boolean; on
   const session = sessions.useRow(id);
   return (
     session && (
-      <Button
-        variant="ghost"
-        aria-pressed={pressed}
-        onClick={onClick}
-        className="aria-pressed:bg-pressed aria-pressed:text-ink"
-      >
+      <Button variant="ghost" aria-pressed={pressed} onClick={onClick}>
         <Avatar actor={session.agent} size={16} />
         {session.agent.name}
         <span className="font-normal text-muted">{stateOf(session).label}</span>
@@ -101,12 +96,7 @@ export function IssueView({ issueKey, session, lead, actions }: IssueViewProps) 
       <Page title={issueKey} lead={lead} actions={ownActions} layout="fill">
         {shown && (
           <div className="flex shrink-0 gap-1 overflow-x-auto border-b px-2.5 py-1.5 @4xl:hidden">
-            <Button
-              variant="ghost"
-              aria-pressed={!chosen}
-              onClick={() => setChosen(null)}
-              className="aria-pressed:bg-pressed aria-pressed:text-ink"
-            >
+            <Button variant="ghost" aria-pressed={!chosen} onClick={() => setChosen(null)}>
               {t("Issue")}
             </Button>
             {tabs(chosen)}
@@ -159,14 +149,7 @@ export function IssueScreen() {
     { group, label: t("Previous issue"), keys: ["k"], hidden: true, run: () => go(-1) },
   ]);
 
-  const lead = (
-    <>
-      <Link href={origin.href} className="shrink-0 font-medium text-muted hover:text-ink">
-        {t("Issues")}
-      </Link>
-      <ChevronRight className="size-3 text-muted" />
-    </>
-  );
+  const lead = <Crumb href={origin.href} label={t("Issues")} />;
   const steps = place >= 0 && (
     <span className="flex max-md:hidden">
       <IconButton label={t("Previous issue")} keys="k" disabled={!neighbour(-1)} onClick={() => go(-1)}>

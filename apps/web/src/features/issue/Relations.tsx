@@ -54,11 +54,7 @@ export function Relations({ issue }: { issue: Issue }) {
   const { key, parent, blocked_by } = issue;
   useQuery({
     queryKey: ["sub-issues", key],
-    queryFn: () =>
-      issues.load(
-        everyRow((page) => api.get("/issues", { query: { ...page, parent: [key] } })),
-        (rows) => rows,
-      ),
+    queryFn: () => issues.load(everyRow((page) => api.get("/issues", { query: { ...page, parent: [key] } }))),
     enabled: issue.sub_issues.total > 0,
   });
   issues.useVersion();

@@ -11,7 +11,7 @@ import { Notice } from "~/ui/Badge";
 import { IconButton, iconButtonClass } from "~/ui/Button";
 import { Composer, hasDraft } from "~/ui/Composer";
 import { copy } from "~/ui/Copy";
-import { confirm } from "~/ui/Dialog";
+import { showConfirmation } from "~/ui/dialogs";
 import { Time } from "~/ui/formats";
 import { Markdown } from "~/ui/Markdown";
 import { Menu, Popover } from "~/ui/Menu";
@@ -94,17 +94,13 @@ const CommentView = memo(function CommentView({
     setEditing(false);
   }
 
-  async function remove() {
-    if (
-      !(await confirm({
-        title: t("Delete this comment?"),
-        body: t("Its replies stay. This cannot be undone."),
-        action: t("Delete"),
-      }))
-    )
-      return;
-    await api.delete("/comments/{id}", { id }).catch(toastError);
-  }
+  const remove = () =>
+    showConfirmation({
+      action: t("Delete"),
+      title: t("Delete this comment?"),
+      body: t("Its replies stay. This cannot be undone."),
+      run: () => api.delete("/comments/{id}", { id }),
+    });
 
   if (comment.deleted) return <p className="px-4 py-3 text-muted italic">{t("This comment was deleted.")}</p>;
   return (

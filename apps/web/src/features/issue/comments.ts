@@ -45,7 +45,7 @@ export async function postComment(key: string, body: string, parent_id: string |
   };
   unsent.set([...unsent.get(), draft]);
   try {
-    await comments.load(api.post("/issues/{key}/comments", { key, body: { body, parent_id } }), (posted) => [posted]);
+    await comments.load(api.post("/issues/{key}/comments", { key, body: { body, parent_id } }));
   } finally {
     unsent.set(unsent.get().filter((other) => other !== draft));
   }
@@ -55,12 +55,7 @@ export function useComments(key: string) {
   const { error, refetch } = useQuery({
     queryKey: ["comments", key],
     queryFn: () =>
-      comments
-        .load(
-          everyRow((query) => api.get("/issues/{key}/comments", { key, query })),
-          (rows) => rows,
-        )
-        .then(() => null),
+      comments.load(everyRow((query) => api.get("/issues/{key}/comments", { key, query }))).then(() => null),
     // What became of a comment's prompts changes when a task ends.
     meta: { refreshOn: ["task"], issue: key },
     gcTime: Number.POSITIVE_INFINITY,

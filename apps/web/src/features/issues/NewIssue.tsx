@@ -36,7 +36,7 @@ const NO_TEXT = { title: "", body: "" };
 export async function createIssue(title: string, change: Change) {
   const { assignee, delegate } = change;
   const body = { ...toPatch(change), title, to: (delegate ?? assignee)?.id, when_online: true };
-  const issue = await issues.load(api.post("/issues", { body }), (made) => [made]);
+  const issue = await issues.load(api.post("/issues", { body }));
   if (delegate && assignee && assignee.id !== issue.assignee?.id) editIssue(issue, { assignee });
   return issue;
 }

@@ -87,8 +87,6 @@ function useAssignChoices(subject: Subject): Choice[] {
   ];
 }
 
-const LABEL_COLORS = ["#e5484d", "#f08a24", "#d9a406", "#30a46c", "#12a5b8", "#4465e0", "#8e4ec6", "#d6409f"];
-
 function useLabelChoices(subject: Subject, query: string): Choice[] {
   const fields = subject.useFields();
   const labels = useLabels();
@@ -106,10 +104,7 @@ function useLabelChoices(subject: Subject, query: string): Choice[] {
     };
   });
   async function create() {
-    set(
-      await api.post("/labels", { body: { name: query, color: LABEL_COLORS[labels.length % LABEL_COLORS.length] } }),
-      true,
-    );
+    set(await api.post("/labels", { body: { name: query } }), true);
     refresh("labels");
   }
   const isNew = query && !labels.some((label) => label.name.toLowerCase() === query.toLowerCase());

@@ -19,10 +19,9 @@ import { viewer } from "~/api/viewer";
 import type { Command } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { copy } from "~/ui/Copy";
-import { confirm } from "~/ui/Dialog";
+import { deletion, showConfirmation } from "~/ui/dialogs";
 import type { Anchor } from "~/ui/Menu";
 import { showPicker } from "~/ui/Picker";
-import { toastError } from "~/ui/toasts";
 import { choosersFor, type Property, subjectOf } from "./choosers";
 import { issues } from "./replica";
 
@@ -35,11 +34,10 @@ export function pickProperty(keys: string[], property: Property, anchor?: Anchor
   if (keys.length) showPicker(choosersFor(subjectOf(keys))[property], { subject: subjectName(keys), anchor });
 }
 
-async function deleteIssues(keys: string[]) {
-  const title = t("Delete “{{name}}”?", { name: subjectName(keys) });
+function deleteIssues(keys: string[]) {
   const body = t("Its comments and sessions go with it. This cannot be undone.");
-  if (keys.length && (await confirm({ title, body, action: t("Delete") })))
-    await Promise.all(keys.map((key) => api.delete("/issues/{key}", { key }))).catch(toastError);
+  const run = () => Promise.all(keys.map((key) => api.delete("/issues/{key}", { key })));
+  if (keys.length) showConfirmation(deletion(subjectName(keys), body, run));
 }
 
 /** What can be done to issues: the open one, the selected ones, or the one under the cursor. */

@@ -8,7 +8,7 @@ import { Dot } from "~/ui/Badge";
 import { PriorityIcon, StatusIcon } from "~/ui/icons";
 import type { Change } from "./replica";
 
-export const NONE = "none";
+const NONE = "none";
 export const PRIORITIES: Priority[] = ["urgent", "high", "medium", "low", "none"];
 
 export const priorityName = (priority: string) =>

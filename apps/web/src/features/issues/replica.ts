@@ -35,7 +35,7 @@ export function useIssue(key: string) {
   const issue = issues.useRow(key);
   const { error, refetch } = useQuery({
     queryKey: ["issue", key],
-    queryFn: () => issues.load(api.get("/issues/{key}", { key }), (found) => [found]),
+    queryFn: () => issues.load(api.get("/issues/{key}", { key })),
     enabled: !issue,
     staleTime: 0,
   });

@@ -12,6 +12,8 @@ import { useStored } from "~/app/store";
 import { createIssue } from "~/features/issues/NewIssue";
 import { Button, buttonClass } from "~/ui/Button";
 import { CopyLine } from "~/ui/Copy";
+import { byId, byName } from "~/ui/fields";
+import type { Values } from "~/ui/forms";
 import { Form, SelectField, TextField } from "~/ui/forms";
 import { StatusIcon } from "~/ui/icons";
 
@@ -41,8 +43,8 @@ function AddMachine() {
         <CopyLine text={`airside daemon run --url ${location.origin} --token ${token}`} />
       </>
     );
-  const add = async (fields: FormData) =>
-    setToken((await api.post("/machines", { body: { name: String(fields.get("name")) } })).token);
+  const add = async ({ text }: Values) =>
+    setToken((await api.post("/machines", { body: { name: text("name") } })).token);
   return (
     <Form submit={t("Add machine")} onSubmit={add}>
       <TextField
@@ -57,14 +59,14 @@ function AddMachine() {
 }
 
 function AddAgent({ kinds }: { kinds: string[] }) {
-  async function add(fields: FormData) {
-    const runtime = String(fields.get("runtime"));
-    await api.post("/agents", { body: { name: String(fields.get("name")) || runtime, runtime } });
+  async function add({ text }: Values) {
+    const runtime = text("runtime");
+    await api.post("/agents", { body: { name: text("name") || runtime, runtime } });
     await Promise.all([refresh("agents"), refresh("assignables")]);
   }
   const real = kinds.filter((kind) => kind !== SCRIPTED);
   const options = {
-    ...Object.fromEntries(real.map((kind) => [kind, kind])),
+    ...byName(real),
     [SCRIPTED]: t("Scripted (a stand-in with no model)"),
   };
   return (
@@ -85,8 +87,8 @@ function AddAgent({ kinds }: { kinds: string[] }) {
 }
 
 function AddRepo({ onSkip }: { onSkip: () => void }) {
-  async function add(fields: FormData) {
-    await api.post("/repos", { body: { url: String(fields.get("url")).trim() } });
+  async function add({ text }: Values) {
+    await api.post("/repos", { body: { url: text("url") } });
     await refresh("repos");
   }
   return (
@@ -105,9 +107,9 @@ function AddRepo({ onSkip }: { onSkip: () => void }) {
 function FirstIssue() {
   const [, navigate] = useLocation();
   const agents = useAssignables().flatMap(({ actor, refusal }) => (actor.type === "agent" && !refusal ? actor : []));
-  async function create(fields: FormData) {
-    const issue = await createIssue(String(fields.get("title")), {
-      delegate: agents.find(({ id }) => id === fields.get("agent")),
+  async function create({ text }: Values) {
+    const issue = await createIssue(text("title"), {
+      delegate: agents.find(({ id }) => id === text("agent")),
     });
     navigate(`/issues/${issue.key}`);
   }
@@ -120,12 +122,7 @@ function FirstIssue() {
           required
           defaultValue={t("Write a short guide to running the tests")}
         />
-        <SelectField
-          label={t("Agent")}
-          name="agent"
-          required
-          options={Object.fromEntries(agents.map(({ id, name }) => [id, name]))}
-        />
+        <SelectField label={t("Agent")} name="agent" required options={byId(agents)} />
       </div>
     </Form>
   );

@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { Box, ChevronRight, Pencil, Plus, Trash2 } from "lucide-react";
+import { Box, Pencil, Plus, Trash2 } from "lucide-react";
 import { useMemo } from "react";
 import { Link, useLocation, useParams } from "wouter";
-import { api } from "~/api/client";
 import { useProjects } from "~/api/directory";
 import { refresh } from "~/api/queries";
 import type { Resource } from "~/api/resources";
@@ -12,35 +11,19 @@ import { NotFound } from "~/app/Shell";
 import { IssuesScreen } from "~/features/board/IssuesScreen";
 import { ActorName } from "~/ui/Avatar";
 import { Button } from "~/ui/Button";
-import { confirm } from "~/ui/Dialog";
+import { showConfirmation, showForm } from "~/ui/dialogs";
 import { Menu } from "~/ui/Menu";
-import { EmptyState, Loaded, Page } from "~/ui/Page";
+import { Crumb, EmptyState, Loaded, Page } from "~/ui/Page";
 import { Table } from "~/ui/Table";
-import { toastError } from "~/ui/toasts";
+import { projectDeletion, projectForm } from "./form";
 
 type Project = Resource["Project"];
 
-async function edit(project?: Project) {
-  const [{ projectForm }, { showForm }] = await Promise.all([
-    import("~/features/settings/Projects"),
-    import("~/features/settings/dialogs"),
-  ]);
-  showForm(projectForm(project), () => refresh("projects"));
-}
+const edit = (project?: Project) => showForm(projectForm(project), () => refresh("projects"));
 
 function ProjectMenu({ project }: { project: Project }) {
   const [, navigate] = useLocation();
-  async function remove() {
-    if (
-      !(await confirm({
-        title: t("Delete “{{name}}”?", { name: project.name }),
-        body: t("Its issues stay, with no project."),
-        action: t("Delete"),
-      }))
-    )
-      return;
-    await api.delete("/projects/{name}", { name: project.id }).then(() => navigate("/projects"), toastError);
-  }
+  const remove = () => showConfirmation(projectDeletion(project), () => navigate("/projects"));
   return (
     <Menu
       items={[
@@ -108,14 +91,7 @@ function Projects() {
 function ProjectIssues() {
   const { id } = useParams<{ id: string }>();
   const scope = useMemo(() => ({ project: [id] }), [id]);
-  const lead = (
-    <>
-      <Link href="/projects" className="shrink-0 font-medium text-muted hover:text-ink">
-        {t("Projects")}
-      </Link>
-      <ChevronRight className="size-3 text-muted" />
-    </>
-  );
+  const lead = <Crumb href="/projects" label={t("Projects")} />;
   return (
     <Loaded query={useQuery(useProjects.options)}>
       {(projects) => {

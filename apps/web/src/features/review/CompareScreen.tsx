@@ -15,6 +15,7 @@ import { Badge } from "~/ui/Badge";
 import { Button, buttonClass } from "~/ui/Button";
 import { Dialog } from "~/ui/Dialog";
 import { formatCost, formatCount, formatDuration } from "~/ui/formats";
+import type { Values } from "~/ui/forms";
 import { Checkbox, Form } from "~/ui/forms";
 import { Loaded, Page } from "~/ui/Page";
 import { FilePath } from "./FileCard";
@@ -29,8 +30,8 @@ const PATHS_AT_ONCE = 100;
 function RivalsForm({ issueKey, proposals, onDone }: { issueKey: string; proposals: Proposal[]; onDone?: () => void }) {
   const taking = [useIssue(issueKey).issue?.delegate, ...proposals.filter(isRival).map(({ session }) => session.agent)];
   const agents = useAssignables().filter(({ actor }) => actor.type === "agent");
-  async function start(fields: FormData) {
-    const named = fields.getAll("agent").map(String);
+  async function start({ all }: Values) {
+    const named = all("agent");
     if (!named.length) throw new Error(t("Choose the agents to compare."));
     await api.post("/issues/{key}/compare", { key: issueKey, body: { agents: named, when_online: true } });
     await refresh("proposals", issueKey);

@@ -94,7 +94,6 @@ function Choices({ proposals, shown, children }: { proposals: Proposal[]; shown?
           variant="ghost"
           aria-pressed={proposal === shown}
           onClick={() => navigate(reviewHref(proposal), { replace: true })}
-          className="aria-pressed:bg-pressed aria-pressed:text-ink"
         >
           <Avatar actor={proposal.session.agent} size={16} />
           {proposal.session.agent.name}

@@ -1,9 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { ScanSearch } from "lucide-react";
 import { api } from "~/api/client";
-import { useAssignables, useRepos } from "~/api/directory";
+import { useActors, useRepos } from "~/api/directory";
 import { optimistic } from "~/api/queries";
 import { t } from "~/app/i18n";
+import { byId } from "~/ui/fields";
 import { Select } from "~/ui/forms";
 import { EmptyState, Section } from "~/ui/Page";
 import { Table } from "~/ui/Table";
@@ -15,7 +16,7 @@ function Choice({ name }: { name: string }) {
     queryFn: async () => (await api.get("/repos/{name}/reviewer", { name })).agent?.id ?? "",
     meta: { refreshOn: ["repo"] },
   });
-  const agents = useAssignables().filter(({ actor }) => actor.type === "agent");
+  const agents = useActors().filter(({ type }) => type === "agent");
   const choose = (id: string) =>
     optimistic(
       queryKey,
@@ -28,7 +29,7 @@ function Choice({ name }: { name: string }) {
       value={data ?? ""}
       disabled={data === undefined}
       onChange={(event) => choose(event.target.value)}
-      options={{ "": t("No reviewer"), ...Object.fromEntries(agents.map(({ actor }) => [actor.id, actor.name])) }}
+      options={{ "": t("No reviewer"), ...byId(agents) }}
     />
   );
 }

@@ -7,6 +7,7 @@ import { Notice } from "~/ui/Badge";
 import { IconButton } from "~/ui/Button";
 import { useDraft } from "~/ui/Composer";
 import { Dialog } from "~/ui/Dialog";
+import type { Values } from "~/ui/forms";
 import { Checkbox, Form, SelectField, TextArea, TextField } from "~/ui/forms";
 import { toast } from "~/ui/toasts";
 import { type Draft, type Drafts, keyOf } from "./drafts";
@@ -74,9 +75,13 @@ export function MergeDialog({ proposal, unsent, onClose }: Props & { unsent: num
   const [squash, setSquash] = useDraft("squash", false);
   const { id, issue } = proposal.session;
 
-  async function merge(fields: FormData) {
-    const typed = (name: string) => String(fields.get(name) ?? "").trim() || undefined;
-    const options = { squash, message: typed("message"), into: typed("into"), despite_checks: fields.has("despite") };
+  async function merge({ text, checked }: Values) {
+    const options = {
+      squash,
+      message: text("message") || undefined,
+      into: text("into") || undefined,
+      despite_checks: checked("despite"),
+    };
     try {
       for (const { repo, head } of branches)
         if (proposal.branches.some((now) => now.repo === repo && now.unmerged)) {

@@ -2,6 +2,7 @@ import { ScanSearch } from "lucide-react";
 import { lazy } from "react";
 import type { Feature } from "~/app/features";
 import { t } from "~/app/i18n";
+import { settingsIn } from "~/features/settings/sections";
 import { IssuePanel, NeedPanel } from "./Panels";
 
 export default {
@@ -11,14 +12,5 @@ export default {
   ],
   issuePanels: [IssuePanel],
   needPanels: [NeedPanel],
-  settings: [
-    {
-      path: "reviewers",
-      label: () => t("Reviewers"),
-      icon: ScanSearch,
-      section: "agents",
-      order: 235,
-      component: lazy(() => import("./Reviewers")),
-    },
-  ],
+  settings: settingsIn("agents", [[235, "reviewers", () => t("Reviewers"), ScanSearch, () => import("./Reviewers")]]),
 } satisfies Feature;

@@ -1,4 +1,4 @@
-export type Side = "old" | "new";
+type Side = "old" | "new";
 
 export interface DiffLine {
   id: number;

@@ -30,8 +30,7 @@ export function useIssueChoices(query: string, choose: (issue: Issue) => void): 
   const { data, isPlaceholderData } = useSearchResults(query);
   useQuery({
     queryKey: ["recent-issues"],
-    queryFn: () =>
-      issues.load(api.get("/issues", { query: { order: "updated", limit: MOST_CHOICES } }), (page) => page.items),
+    queryFn: () => issues.load(api.get("/issues", { query: { order: "updated", limit: MOST_CHOICES } })),
   });
   issues.useVersion();
   const wanted = query.toLowerCase();

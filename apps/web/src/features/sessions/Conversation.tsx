@@ -5,7 +5,6 @@ import { api, everyRow } from "~/api/client";
 import { refresh } from "~/api/queries";
 import type { Session } from "~/api/resources";
 import { useCommands } from "~/app/commands";
-import { Contributed, contributions } from "~/app/features";
 import { t } from "~/app/i18n";
 import { Button } from "~/ui/Button";
 import { Composer } from "~/ui/Composer";
@@ -177,7 +176,6 @@ export function Conversation({ session, autoFocus }: { session: Session; autoFoc
   return (
     <>
       <Plan steps={session.plan} />
-      <Contributed parts={contributions("sessionPanels")} props={{ session }} />
       <Transcript key={id} session={session} />
       <div className="mx-auto flex w-full max-w-198 shrink-0 flex-col gap-2 px-3 pt-1 pb-3">
         <Standstill session={session} />

@@ -20,9 +20,11 @@ onEvent(({ type, subject_id, session, task, activities }) => {
 
 export const isLive = ({ task }: Session) => !!task && ["queued", "dispatched", "running"].includes(task.status);
 
+export const latestFirst = (a: Session, b: Session) => (b.task ?? b).created_at.localeCompare((a.task ?? a).created_at);
+
 function loadSessions(filter: { issue: string } | { live: true }) {
   const request = everyRow((page) => api.get("/sessions", { query: { ...filter, ...page } }));
-  return sessions.load(request, (rows) => rows).then(() => null);
+  return sessions.load(request).then(() => null);
 }
 
 /** What a queued task waits for changes with the machines, and no event of its own says so. */
@@ -40,7 +42,7 @@ export function useSessionsOf(issue: string) {
     sessions
       .all()
       .filter((session) => session.issue === issue)
-      .sort((a, b) => (b.task ?? b).created_at.localeCompare((a.task ?? a).created_at))
+      .sort(latestFirst)
       .map((session) => session.id)
       .join(),
   );
@@ -51,7 +53,7 @@ export function useSession(id: string) {
   const session = sessions.useRow(id);
   const { error, refetch } = useQuery({
     queryKey: ["session", id],
-    queryFn: () => sessions.load(api.get("/sessions/{id}", { id }), (found) => [found]),
+    queryFn: () => sessions.load(api.get("/sessions/{id}", { id })),
     enabled: !session,
   });
   return { session, error, refetch };

@@ -1,11 +1,13 @@
 import { Archive, ArchiveRestore, Bot, Lock } from "lucide-react";
 import { api } from "~/api/client";
 import type { Resource } from "~/api/resources";
+import { ownsOrAdministers } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { Avatar } from "~/ui/Avatar";
 import { Badge, type Tone } from "~/ui/Badge";
+import { ASIDE, RowName } from "~/ui/Table";
 import { agentForm } from "./agentForm";
-import { ASIDE, Collection, listOf, ownsOrAdministers, RowName } from "./Collection";
+import { Collection, listOf } from "./Collection";
 
 type Agent = Resource["Agent"];
 

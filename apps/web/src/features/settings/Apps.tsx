@@ -4,10 +4,11 @@ import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
 import { CopyLine } from "~/ui/Copy";
+import { deletion, type FormSpec, replaceSecret, showSecret } from "~/ui/dialogs";
+import { FieldGroup, FieldRow, Lines } from "~/ui/fields";
 import { Checkbox, SelectField, TextField } from "~/ui/forms";
-import { ASIDE, Collection, listOf, RowName } from "./Collection";
-import { type FormSpec, replaceSecret, showSecret } from "./dialogs";
-import { FieldGroup, FieldRow, Lines } from "./fields";
+import { ASIDE, RowName } from "~/ui/Table";
+import { Collection, listOf } from "./Collection";
 import { scopeName, scopeNames } from "./wording";
 
 function showCredentials({ name, client_id, client_secret }: Resource["NewApp"]) {
@@ -79,12 +80,11 @@ export default function Apps() {
       actions={(app) => [
         !app.public && replaceSecret(() => api.post("/apps/{name}/secret", { name: app.id }).then(showCredentials)),
       ]}
-      remove={({ id, name }) => ({
-        action: t("Delete"),
-        title: t("Delete “{{name}}”?", { name }),
-        body: t("Its tokens stop working. What it wrote stays."),
-        run: () => api.delete("/apps/{name}", { name: id }),
-      })}
+      remove={({ id, name }) =>
+        deletion(name, t("Its tokens stop working. What it wrote stays."), () =>
+          api.delete("/apps/{name}", { name: id }),
+        )
+      }
     />
   );
 }

@@ -5,11 +5,12 @@ import { useActors } from "~/api/directory";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
 import { ActorName } from "~/ui/Avatar";
+import { byId, byName } from "~/ui/fields";
 import { formatMoment } from "~/ui/formats";
 import { Select } from "~/ui/forms";
 import { EmptyState, Section } from "~/ui/Page";
-import { ASIDE, Log } from "./Collection";
-import { byId, byName } from "./fields";
+import { ASIDE } from "~/ui/Table";
+import { Log } from "./Log";
 
 const TYPES =
   "account agent app connector enrolment invitation machine member repo secret sign_in skill token webhook workspace".split(

@@ -1,20 +1,18 @@
-import { type QueryMeta, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { type QueryMeta, useQuery } from "@tanstack/react-query";
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import type { PageOf } from "~/api/client";
 import { everyRow } from "~/api/client";
 import { refresh } from "~/api/queries";
-import type { Actor } from "~/api/resources";
-import { viewer } from "~/api/viewer";
 import { useCommands } from "~/app/commands";
 import { t } from "~/app/i18n";
 import { Button } from "~/ui/Button";
+import { type ConfirmationSpec, type FormSpec, showConfirmation, showForm } from "~/ui/dialogs";
 import { Menu, type MenuItem } from "~/ui/Menu";
-import { EmptyState, Failed, Loaded, Loading, Section } from "~/ui/Page";
+import { EmptyState, Loaded, Section } from "~/ui/Page";
 import { type Column, Table } from "~/ui/Table";
 import { toastError } from "~/ui/toasts";
-import { type ConfirmationSpec, type FormSpec, showConfirmation, showForm } from "./dialogs";
 
-type PageOf<Row> = Parameters<typeof everyRow<Row>>[0];
 type Identified = { id: string } | { name: string };
 type Action = Omit<MenuItem, "run"> & { run: () => unknown };
 
@@ -110,56 +108,3 @@ export function Collection<Row extends Identified>(props: CollectionProps<Row>) 
     </Section>
   );
 }
-
-interface LogProps<Row> extends Omit<ComponentProps<typeof Table<Row>>, "rows"> {
-  queryKey: unknown[];
-  page: PageOf<Row>;
-  /** Events after which it loads again, or else how often it does. */
-  refreshOn?: string[];
-  everyMs?: number;
-}
-
-/** A list with no end, loaded a page at a time. */
-export function Log<Row>({ queryKey, page, refreshOn, everyMs, ...table }: LogProps<Row>) {
-  const log = useInfiniteQuery({
-    queryKey,
-    queryFn: ({ pageParam }) => page({ cursor: pageParam, limit: 50 }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: (last) => last.next_cursor,
-    staleTime: 0,
-    refetchInterval: everyMs,
-    meta: { refreshOn },
-  });
-  if (!log.data) return log.error ? <Failed error={log.error} retry={log.refetch} /> : <Loading />;
-  return (
-    <div className="flex flex-col gap-3">
-      <Table {...table} rows={log.data.pages.flatMap(({ items }) => items)} />
-      {log.hasNextPage && (
-        <Button className="self-center" onClick={() => log.fetchNextPage()}>
-          {t("Show earlier entries")}
-        </Button>
-      )}
-    </div>
-  );
-}
-
-/** A row's first cell: its name, with badges after it and a line under it. */
-export function RowName(props: { icon?: ReactNode; name: string; detail?: ReactNode; children?: ReactNode }) {
-  return (
-    <span className="flex items-center gap-2.5 [&>.lucide]:text-muted">
-      {props.icon}
-      <span className="min-w-24">
-        <span className="flex flex-wrap items-center gap-x-2">
-          <span className="font-medium wrap-anywhere">{props.name}</span>
-          {props.children}
-        </span>
-        {props.detail && <span className="line-clamp-1 text-xs wrap-anywhere text-muted">{props.detail}</span>}
-      </span>
-    </span>
-  );
-}
-
-/** The class of a column that is secondary, and that a phone does without. */
-export const ASIDE = "text-muted max-md:hidden md:min-w-28";
-
-export const ownsOrAdministers = ({ owner }: { owner: Actor }) => viewer.isAdmin || owner.id === viewer.member.id;

@@ -8,7 +8,8 @@ import { Badge } from "~/ui/Badge";
 import { Button } from "~/ui/Button";
 import { formatMoment, Time } from "~/ui/formats";
 import { EmptyState } from "~/ui/Page";
-import { ASIDE, Log, RowName } from "./Collection";
+import { ASIDE, RowName } from "~/ui/Table";
+import { Log } from "./Log";
 
 type Delivery = Resource["Delivery"];
 

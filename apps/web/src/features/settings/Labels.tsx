@@ -4,9 +4,11 @@ import { useLabels } from "~/api/directory";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
 import { Dot } from "~/ui/Badge";
+import type { FormSpec } from "~/ui/dialogs";
+import { deletion } from "~/ui/dialogs";
 import { TextField } from "~/ui/forms";
-import { Collection, RowName } from "./Collection";
-import type { FormSpec } from "./dialogs";
+import { RowName } from "~/ui/Table";
+import { Collection } from "./Collection";
 
 const form = (label?: Resource["Label"]): FormSpec => ({
   title: label ? t("Edit label") : t("New label"),
@@ -38,12 +40,9 @@ export default function Labels() {
       columns={[{ header: t("Name"), cell: ({ name, color }) => <RowName icon={<Dot color={color} />} name={name} /> }]}
       create={form()}
       edit={form}
-      remove={({ id, name }) => ({
-        action: t("Delete"),
-        title: t("Delete “{{name}}”?", { name }),
-        body: t("It is taken off every issue."),
-        run: () => api.delete("/labels/{name}", { name: id }),
-      })}
+      remove={({ id, name }) =>
+        deletion(name, t("It is taken off every issue."), () => api.delete("/labels/{name}", { name: id }))
+      }
     />
   );
 }

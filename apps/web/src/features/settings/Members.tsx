@@ -5,10 +5,11 @@ import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { Avatar } from "~/ui/Avatar";
 import { Badge } from "~/ui/Badge";
+import { type FormSpec, showSecret } from "~/ui/dialogs";
 import { Time } from "~/ui/formats";
 import { SelectField, TextField } from "~/ui/forms";
-import { ASIDE, Collection, listOf, RowName } from "./Collection";
-import { type FormSpec, showSecret } from "./dialogs";
+import { ASIDE, RowName } from "~/ui/Table";
+import { Collection, listOf } from "./Collection";
 import { roleNames } from "./wording";
 
 type Member = Resource["Member"];

@@ -5,12 +5,12 @@ import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
 import { pushIsPossible, usePush } from "~/features/needs-you/push";
 import { Button } from "~/ui/Button";
+import { showDetails, showForm } from "~/ui/dialogs";
 import { TextField } from "~/ui/forms";
 import { Loaded, Section } from "~/ui/Page";
 import { Table } from "~/ui/Table";
 import { toast } from "~/ui/toasts";
 import { Deliveries } from "./Deliveries";
-import { showDetails, showForm } from "./dialogs";
 import { Setting } from "./Panel";
 
 type Settings = Resource["Notifications"];

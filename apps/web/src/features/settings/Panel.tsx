@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
 import { t } from "~/app/i18n";
+import type { FormSpec } from "~/ui/dialogs";
 import { Form } from "~/ui/forms";
 import { Section } from "~/ui/Page";
 import { toast } from "~/ui/toasts";
-import type { FormSpec } from "./dialogs";
-import { valuesOf } from "./fields";
 
 type PanelProps = Pick<FormSpec, "title" | "submit" | "save"> & { description?: ReactNode; children: ReactNode };
 
@@ -12,11 +11,7 @@ type PanelProps = Pick<FormSpec, "title" | "submit" | "save"> & { description?: 
 export function Panel({ title, description, submit = t("Save"), save, children }: PanelProps) {
   return (
     <Section title={title} description={description}>
-      <Form
-        className="card p-4"
-        submit={submit}
-        onSubmit={(form) => save(valuesOf(form)).then(() => toast(t("Saved")))}
-      >
+      <Form className="card p-4" submit={submit} onSubmit={(values) => save(values).then(() => toast(t("Saved")))}>
         {children}
       </Form>
     </Section>

@@ -6,11 +6,11 @@ import { type Language, language, languages, setLanguage, t } from "~/app/i18n";
 import { setTheme, type Theme, theme } from "~/app/theme";
 import { EmailField, NewPasswordField, ProviderButton, useProvider } from "~/features/access/credentials";
 import { Button } from "~/ui/Button";
+import { showForm } from "~/ui/dialogs";
+import { FieldRow } from "~/ui/fields";
 import { SelectField, TextField } from "~/ui/forms";
 import { Loaded, Section } from "~/ui/Page";
 import { toast } from "~/ui/toasts";
-import { showForm } from "./dialogs";
-import { FieldRow } from "./fields";
 import { Panel, Setting } from "./Panel";
 
 function changeSignIn(me: Resource["Me"], title: string, wanted: { email: boolean; password: boolean }) {

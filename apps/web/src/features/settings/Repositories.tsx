@@ -2,12 +2,14 @@ import { Folder, FolderGit2 } from "lucide-react";
 import { api } from "~/api/client";
 import { useRepos } from "~/api/directory";
 import type { Resource } from "~/api/resources";
+import { ownsOrAdministers } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { CopyLine } from "~/ui/Copy";
+import type { FormSpec } from "~/ui/dialogs";
+import { Lines } from "~/ui/fields";
 import { Checkbox, TextField } from "~/ui/forms";
-import { ASIDE, Collection, ownsOrAdministers, RowName } from "./Collection";
-import type { FormSpec } from "./dialogs";
-import { Lines } from "./fields";
+import { ASIDE, RowName } from "~/ui/Table";
+import { Collection } from "./Collection";
 
 const form = (repo?: Resource["Repo"]): FormSpec => ({
   title: repo ? t("Edit repository") : t("Add repository"),

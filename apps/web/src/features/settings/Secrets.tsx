@@ -2,7 +2,8 @@ import { Plus, X } from "lucide-react";
 import { useState } from "react";
 import { t } from "~/app/i18n";
 import { Button, IconButton } from "~/ui/Button";
-import { FieldGroup, type Values } from "./fields";
+import { FieldGroup } from "~/ui/fields";
+import type { Values } from "~/ui/forms";
 
 interface SecretsProps {
   label: string;

@@ -1,14 +1,17 @@
 import { BookOpen, Download, History } from "lucide-react";
 import { api, workspaceUrl } from "~/api/client";
 import type { Resource } from "~/api/resources";
+import { ownsOrAdministers } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
 import { iconButtonClass } from "~/ui/Button";
+import { deletion, type FormSpec, showDetails } from "~/ui/dialogs";
 import { Time } from "~/ui/formats";
 import { TextField } from "~/ui/forms";
+import { ASIDE, RowName } from "~/ui/Table";
 import { toast } from "~/ui/toasts";
-import { ASIDE, Collection, Log, listOf, ownsOrAdministers, RowName } from "./Collection";
-import { type FormSpec, showDetails } from "./dialogs";
+import { Collection, listOf } from "./Collection";
+import { Log } from "./Log";
 
 type Skill = Resource["Skill"];
 
@@ -96,12 +99,10 @@ export default function Skills() {
         { label: t("Versions"), icon: <History />, run: () => showDetails(skill.name, <Versions {...skill} />) },
       ]}
       remove={(skill) =>
-        ownsOrAdministers(skill) && {
-          action: t("Delete"),
-          title: t("Delete “{{name}}”?", { name: skill.name }),
-          body: t("Every version goes, and its agents lose it."),
-          run: () => api.delete("/skills/{name}", { name: skill.id }),
-        }
+        ownsOrAdministers(skill) &&
+        deletion(skill.name, t("Every version goes, and its agents lose it."), () =>
+          api.delete("/skills/{name}", { name: skill.id }),
+        )
       }
     />
   );

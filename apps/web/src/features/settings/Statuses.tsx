@@ -5,10 +5,12 @@ import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { statusName } from "~/features/issues/facets";
 import { Badge } from "~/ui/Badge";
+import type { FormSpec } from "~/ui/dialogs";
+import { deletion } from "~/ui/dialogs";
 import { SelectField, TextField } from "~/ui/forms";
 import { StatusIcon } from "~/ui/icons";
-import { Collection, RowName } from "./Collection";
-import type { FormSpec } from "./dialogs";
+import { RowName } from "~/ui/Table";
+import { Collection } from "./Collection";
 
 type Status = Resource["Status"];
 
@@ -54,12 +56,10 @@ export default function Statuses() {
       create={viewer.isAdmin && form()}
       edit={(status) => mayChange(status) && form(status)}
       remove={(status) =>
-        mayChange(status) && {
-          action: t("Delete"),
-          title: t("Delete “{{name}}”?", { name: status.name }),
-          body: t("Its issues move to {{status}}.", { status: statusName(status.category) }),
-          run: () => api.delete("/statuses/{name}", { name: status.name }),
-        }
+        mayChange(status) &&
+        deletion(status.name, t("Its issues move to {{status}}.", { status: statusName(status.category) }), () =>
+          api.delete("/statuses/{name}", { name: status.name }),
+        )
       }
     />
   );

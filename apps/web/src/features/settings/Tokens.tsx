@@ -2,11 +2,12 @@ import { AppWindow, Globe, KeyRound } from "lucide-react";
 import { api, server } from "~/api/client";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
+import { type FormSpec, showSecret } from "~/ui/dialogs";
+import { FieldRow } from "~/ui/fields";
 import { Time } from "~/ui/formats";
 import { SelectField, TextField } from "~/ui/forms";
-import { ASIDE, Collection, listOf, RowName } from "./Collection";
-import { type FormSpec, showSecret } from "./dialogs";
-import { FieldRow } from "./fields";
+import { ASIDE, RowName } from "~/ui/Table";
+import { Collection, listOf } from "./Collection";
 import { scopeName, scopeNames } from "./wording";
 
 const days = (count: number) => t("In {{count}} days", { count });

@@ -3,10 +3,11 @@ import { api } from "~/api/client";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
+import { deletion, type FormSpec, replaceSecret, showDetails, showSecret } from "~/ui/dialogs";
 import { Checkbox, TextField } from "~/ui/forms";
-import { ASIDE, Collection, listOf, RowName } from "./Collection";
+import { ASIDE, RowName } from "~/ui/Table";
+import { Collection, listOf } from "./Collection";
 import { Deliveries } from "./Deliveries";
-import { type FormSpec, replaceSecret, showDetails, showSecret } from "./dialogs";
 
 const showSigningSecret = ({ name, secret }: Resource["WebhookWithSecret"]) =>
   showSecret(name, { [t("Signing secret")]: secret });
@@ -69,12 +70,11 @@ export default function Webhooks() {
       create={form()}
       edit={form}
       actions={actionsOf}
-      remove={({ id, name }) => ({
-        action: t("Delete"),
-        title: t("Delete “{{name}}”?", { name }),
-        body: t("Nothing more is sent, and its log goes too."),
-        run: () => api.delete("/webhooks/{name}", { name: id }),
-      })}
+      remove={({ id, name }) =>
+        deletion(name, t("Nothing more is sent, and its log goes too."), () =>
+          api.delete("/webhooks/{name}", { name: id }),
+        )
+      }
     />
   );
 }

@@ -3,10 +3,10 @@ import { api } from "~/api/client";
 import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { Button } from "~/ui/Button";
-import { TextArea, TextField } from "~/ui/forms";
+import { showConfirmation } from "~/ui/dialogs";
+import { FieldRow } from "~/ui/fields";
+import { TextArea, TextField, type Values } from "~/ui/forms";
 import { Loaded } from "~/ui/Page";
-import { showConfirmation } from "./dialogs";
-import { FieldRow, type Values } from "./fields";
 import { Panel, Setting } from "./Panel";
 
 async function save({ text }: Values) {

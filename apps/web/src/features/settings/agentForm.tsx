@@ -5,10 +5,10 @@ import { useAgents, useMachines } from "~/api/directory";
 import { queries } from "~/api/queries";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
-import { Checkbox, Select, SelectField, TextArea, TextField } from "~/ui/forms";
+import type { FormSpec } from "~/ui/dialogs";
+import { byId, byName, FieldGroup, FieldRow, Lines } from "~/ui/fields";
+import { Checkbox, Select, SelectField, TextArea, TextField, type Values } from "~/ui/forms";
 import { toastError } from "~/ui/toasts";
-import type { FormSpec } from "./dialogs";
-import { byId, byName, FieldGroup, FieldRow, Lines, type Values } from "./fields";
 import { Secrets, secretChanges } from "./Secrets";
 import { skillList } from "./Skills";
 
@@ -85,7 +85,7 @@ function PlacementFields({ agent }: Props) {
           label={t("Machine")}
           name="machine"
           defaultValue={agent?.machine ?? ""}
-          options={{ "": t("Any"), ...byName([agent?.machine, ...useMachines().map(({ name }) => name)]) }}
+          options={{ "": t("Any"), ...byName([agent?.machine, ...useMachines()]) }}
         />
         <TextField
           label={t("Machine labels")}

@@ -4,19 +4,20 @@ import { useAgents, useProjects } from "~/api/directory";
 import type { Resource } from "~/api/resources";
 import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
-import { ASIDE, Collection, listOf, RowName } from "~/features/settings/Collection";
-import type { FormSpec } from "~/features/settings/dialogs";
-import { byId, FieldRow } from "~/features/settings/fields";
+import { Collection, listOf } from "~/features/settings/Collection";
 import { Badge } from "~/ui/Badge";
-import { formatCost, formatCount, formatDay } from "~/ui/formats";
+import type { FormSpec } from "~/ui/dialogs";
+import { deletion } from "~/ui/dialogs";
+import { byId, FieldRow } from "~/ui/fields";
+import { formatCost, formatCount, formatDay, TICKS_PER_DOLLAR } from "~/ui/formats";
 import { SelectField, TextField } from "~/ui/forms";
 import type { Column } from "~/ui/Table";
+import { ASIDE, RowName } from "~/ui/Table";
 import { Bar } from "./DayChart";
 
 type Budget = Resource["Budget"];
 
-const DOLLAR = 1e10;
-const DOLLAR_A_MILLION = DOLLAR / 1e6;
+const DOLLAR_A_MILLION = TICKS_PER_DOLLAR / 1e6;
 
 /** The events after which usage has changed. */
 export const SPENDING = ["task.used", "task.completed", "task.failed", "task.cancelled"];
@@ -76,7 +77,7 @@ function Fields({ budget }: { budget?: Budget }) {
           label={t("Limit in US dollars")}
           name="dollars"
           {...money}
-          defaultValue={budget?.cost_ticks ? budget.cost_ticks / DOLLAR : ""}
+          defaultValue={budget?.cost_ticks ? budget.cost_ticks / TICKS_PER_DOLLAR : ""}
         />
         <TextField
           label={t("Limit in tokens")}
@@ -122,7 +123,7 @@ const form = (budget?: Budget): FormSpec => ({
       per: text<Budget["per"]>("per"),
       agent: optional("agent"),
       project: optional("project"),
-      cost_ticks: dollars && Math.round(dollars * DOLLAR),
+      cost_ticks: dollars && Math.round(dollars * TICKS_PER_DOLLAR),
       tokens: number("tokens"),
       assumed_ticks_per_token: Math.round(Number(text("assumed")) * DOLLAR_A_MILLION),
     };
@@ -141,12 +142,8 @@ export default function Budgets() {
       create={viewer.isAdmin && form()}
       edit={(budget) => viewer.isAdmin && form(budget)}
       remove={({ id, name }) =>
-        viewer.isAdmin && {
-          action: t("Delete"),
-          title: t("Delete “{{name}}”?", { name }),
-          body: t("Tasks that wait for it go ahead."),
-          run: () => api.delete("/budgets/{name}", { name: id }),
-        }
+        viewer.isAdmin &&
+        deletion(name, t("Tasks that wait for it go ahead."), () => api.delete("/budgets/{name}", { name: id }))
       }
     />
   );

@@ -5,8 +5,8 @@ import { api, workspaceUrl } from "~/api/client";
 import { useAgents, useProjects } from "~/api/directory";
 import type { Resource } from "~/api/resources";
 import { t } from "~/app/i18n";
-import { byName } from "~/features/settings/fields";
 import { buttonClass } from "~/ui/Button";
+import { byName } from "~/ui/fields";
 import { Select } from "~/ui/forms";
 import { EmptyState, Loaded, Page, Section } from "~/ui/Page";
 import { Table } from "~/ui/Table";
@@ -83,7 +83,7 @@ export default function UsageScreen() {
   const matching = limits.filter(
     (each) => (each.agent?.name ?? "") === agent && (each.project?.name ?? "") === project,
   );
-  const names = (rows: { name: string }[], chosen: string) => byName([...rows.map(({ name }) => name), chosen]);
+  const names = (rows: { name: string }[], chosen: string) => byName([...rows, chosen]);
   const selects = [
     ["days", t("Period"), days, periods],
     ["agent", t("Agent"), agent, { "": t("All agents"), ...names(useAgents(), agent) }],

@@ -2,12 +2,12 @@ import { useMutation } from "@tanstack/react-query";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { t } from "~/app/i18n";
-import { Notice } from "~/ui/Badge";
-import { Button } from "~/ui/Button";
-import { CopyLine } from "~/ui/Copy";
-import { Dialog, showDialog } from "~/ui/Dialog";
-import { Form } from "~/ui/forms";
-import { FieldGroup, type Values, valuesOf } from "./fields";
+import { Notice } from "./Badge";
+import { Button } from "./Button";
+import { CopyLine } from "./Copy";
+import { Dialog, showDialog } from "./Dialog";
+import { FieldGroup } from "./fields";
+import { Form, type Values } from "./forms";
 
 export interface FormSpec {
   title: string;
@@ -28,7 +28,7 @@ export function showForm({ title, submit = t("Save"), wide, fields, save }: Form
         className={STICKY_BUTTONS}
         submit={submit}
         onCancel={close}
-        onSubmit={(form) => save(valuesOf(form)).then(after).then(close)}
+        onSubmit={(values) => save(values).then(after).then(close)}
       >
         {fields}
       </Form>
@@ -44,6 +44,13 @@ export interface ConfirmationSpec {
   body: string;
   run: () => Promise<unknown>;
 }
+
+export const deletion = (name: string, body: string, run: ConfirmationSpec["run"]): ConfirmationSpec => ({
+  action: t("Delete"),
+  title: t("Delete “{{name}}”?", { name }),
+  body,
+  run,
+});
 
 function Confirmation({ action, title, body, run, close }: ConfirmationSpec & { close: () => void }) {
   const running = useMutation({ mutationFn: run, onSuccess: close, onError: () => {} });

@@ -1,35 +1,11 @@
 import type { ComponentProps, ReactNode } from "react";
-import { Checkbox, TextArea } from "~/ui/forms";
-
-/** A submitted form's fields by name, in the shapes that the API takes. */
-export function valuesOf(form: FormData) {
-  const raw = (name: string) => String(form.get(name) ?? "");
-  const text = <Value extends string = string>(name: string) => raw(name).trim() as Value;
-  const split = (name: string, separator: RegExp) =>
-    raw(name)
-      .split(separator)
-      .flatMap((part) => part.trim() || []);
-  return {
-    /** Untrimmed, as a password must be. */
-    raw,
-    text,
-    /** Null when left empty, which clears the field. */
-    optional: (name: string) => text(name) || null,
-    number: (name: string) => (text(name) ? Number(text(name)) : null),
-    checked: (name: string) => form.has(name),
-    /** The ticked values of `Choices`. */
-    all: <Value extends string = string>(name: string) => form.getAll(name).map(String) as Value[],
-    lines: (name: string) => split(name, /\n/),
-    commas: (name: string) => split(name, /[,，]/),
-    file: (name: string) => form.get(name) as File,
-  };
-}
-
-export type Values = ReturnType<typeof valuesOf>;
+import { Checkbox, TextArea } from "./forms";
 
 /** The `options` of a select or of `Choices`. List the current value too, so that it is kept while the rest load. */
-export const byName = (names: (string | null | undefined)[]): Record<string, string> =>
-  Object.fromEntries(names.flatMap((name) => (name ? [[name, name]] : [])));
+export function byName(rows: (string | { name: string } | null | undefined)[]): Record<string, string> {
+  const names = rows.flatMap((row) => (typeof row === "string" ? row : row?.name) || []);
+  return Object.fromEntries(names.map((name) => [name, name]));
+}
 
 export const byId = (rows: ({ id: string; name: string } | null | undefined)[]): Record<string, string> =>
   Object.fromEntries(rows.flatMap((row) => (row ? [[row.id, row.name]] : [])));
