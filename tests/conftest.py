@@ -7,8 +7,6 @@ import pytest
 
 from tests.support.stack import Daemon, Stack, Terminal, container_servers, create_repo, plain_path, running, watched
 
-_watched = watched
-
 
 def pytest_addoption(parser):
     parser.addoption("--containers", action="store_true", help="run the shared stack's servers with testcontainers")

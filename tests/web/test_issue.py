@@ -52,6 +52,25 @@ def test_description_threads_reactions_and_relations(visit, client):
     assert (reply["body"], reply["parent_id"]) == ("Two metres.", question["id"])
 
 
+def test_deleting_asks_first(visit, client):
+    key = client.issues.create({"title": "Build a wall"})["key"]
+    client.post(f"issues/{key}/comments", {"body": "How tall?"})
+    page = visit(client, f"/issues/{key}")
+
+    def delete(menu, answer):
+        button(page, menu).click()
+        page.get_by_role("menuitem", name="Delete").click()
+        button(page.get_by_role("dialog"), answer).click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+
+    delete("Issue actions", "Cancel")
+    page.get_by_text("How tall?").hover()
+    delete("More actions", "Delete")
+    expect(page.get_by_text("How tall?")).to_have_count(0)
+    delete("Issue actions", "Delete")
+    assert client.all("issues") == []
+
+
 def test_a_draft_survives_a_reload_and_a_failed_send(visit, client):
     key = client.issues.create({"title": "Drafty"})["key"]
     page = visit(client, f"/issues/{key}")

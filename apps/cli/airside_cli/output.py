@@ -9,10 +9,6 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from airside_cli.options import Flag as Flag
-from airside_cli.options import Json as Json
-from airside_cli.options import Text as Text
-
 Column = str | tuple[str, Callable[[Any], object]]
 """A field's name, or a heading with a function of the row."""
 Columns = Sequence[Column]
