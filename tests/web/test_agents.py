@@ -93,6 +93,17 @@ def test_needs_you_is_answered_in_place_oldest_first(visit, client, hire):
     expect(failed).to_contain_text("Mended")
 
 
+def test_needs_you_shows_a_long_list_in_steps(visit, client):
+    keys = [client.issues.create({"title": "Read it", "status": "in_review"})["key"] for _ in range(101)]
+    client.post("bulk-edits", {"keys": keys, "assign": {"to": "me"}})
+    page = visit(client)
+    for count in range(20, 101, 20):
+        expect(page.get_by_role("article")).to_have_count(count)
+        button(page, "Show more").click()
+    expect(page.get_by_role("article")).to_have_count(101)
+    expect(button(page, "Show more")).to_be_hidden()
+
+
 def test_proposed_notes_arrive_live_and_are_decided_one_by_one(visit, client):
     client.post("projects", {"name": "Checkout", "lead": "me"})
     page = visit(client)

@@ -1,5 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CheckCheck, Radar, SquarePen } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
 import { api, everyRow } from "~/api/client";
 import { useCommands } from "~/app/commands";
@@ -17,10 +18,18 @@ import { EmptyState, Loaded, Page } from "~/ui/Page";
 import { keyOf, NeedCard } from "./NeedCard";
 import { PushButton } from "./push";
 
-function useNeeds() {
+const CARDS_AT_ONCE = 20;
+/** As many as the sidebar counts. It loads them on every screen, and after most events. */
+const COUNTED = 100;
+
+function useNeeds(all = false) {
   return useQuery({
-    queryKey: ["needs-you"],
-    queryFn: () => everyRow((query) => api.get("/needs-you", { query })),
+    queryKey: ["needs-you", all],
+    queryFn: async () =>
+      all
+        ? everyRow((query) => api.get("/needs-you", { query }))
+        : (await api.get("/needs-you", { query: { limit: COUNTED } })).items,
+    placeholderData: keepPreviousData,
     meta: { refreshOn: ["issue", "task", "session", "machine", "note"] },
   });
 }
@@ -59,7 +68,8 @@ function step(by: number) {
 }
 
 function NeedsYou() {
-  const needs = useNeeds();
+  const [shown, setShown] = useState(CARDS_AT_ONCE);
+  const needs = useNeeds(shown >= COUNTED);
   const firstRun = useFirstRun();
   useCommands([
     { group: t("Navigation"), label: t("Next"), keys: ["j"], hidden: true, run: () => step(1) },
@@ -72,9 +82,14 @@ function NeedsYou() {
         {(rows) =>
           rows.length ? (
             <div className="flex flex-col gap-3">
-              {rows.map((need) => (
+              {rows.slice(0, shown).map((need) => (
                 <NeedCard key={keyOf(need)} need={need} />
               ))}
+              {rows.length > shown && (
+                <Button className="self-center" onClick={() => setShown(shown + CARDS_AT_ONCE)}>
+                  {t("Show more")}
+                </Button>
+              )}
             </div>
           ) : (
             !firstRun.shown && (
