@@ -115,6 +115,13 @@ def test_an_endless_body_is_refused_before_its_end(stack, small_server, path, co
     assert (status, f"{mebibytes} MiB" in body) == (413, True), body
 
 
+@pytest.mark.parametrize("head", ["GET /", "GET / HTTP/1.1\r\nHost: a\r\nCookie: "], ids=["address", "header"])
+def test_a_requests_head(stack, small_server, head):
+    assert stack.client.send("GET", "issues", headers={"X-Padding": "a" * 63 * KIB}).status == 200
+    status, body = answer_to_endless(stack, head, b"a" * 16 * KIB, 0)
+    assert (status, "64 KiB" in body) == (400, True), body
+
+
 def test_the_largest_attachment_is_streamed_both_ways(workspace, small_server):
     client = workspace.client
     attachment = client.send("POST", "attachments", (bytes(MIB) for _ in range(100)), name="largest").json()
