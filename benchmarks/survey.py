@@ -127,12 +127,13 @@ def commands(stack, examples, _browser):
         if app.default_command and words[-1] in READING_WORDS:
             first = next(iter(inspect.signature(app.default_command).parameters.values()))
             collection = "issues" if first.name == "key" else f"{words[0]}s"
-            example = WORDS[0] if words[-1] == "search" else examples.get(collection)
+            example = WORDS[0] if words[-1] == "search" else typed.get(collection)
             yield " ".join(words), partial(timed, stack.cli, *words, *[example][: first.default is first.empty])
         for word in app:
             if not word.startswith("-"):
                 yield from walk(app[word], [*words, word])
 
+    typed = examples | {name: examples[name][:8] for name in ("tasks", "sessions")}
     yield "--help", partial(timed, stack.cli, "--help")
     yield from walk(running.build(), [])
 
