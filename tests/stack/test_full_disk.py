@@ -16,7 +16,9 @@ import pytest
 from airside_chassis import conda
 from airside_cli.stack import servers
 from airside_cli.stack.ports import free_port
-from tests.support.stack import AIRSIDE, wait_for
+from tests.connectors.git_server import served_clone
+from tests.support.jobs import QUICK_CLOCKS, Job
+from tests.support.stack import AIRSIDE, git, wait_for
 
 MEGABYTE = 2**20
 NOBODY = 65534
@@ -107,6 +109,60 @@ def test_a_full_disk_refuses_clearly_loses_nothing_and_heals(terminal, on_small_
         assert api.get(f"attachments/{kept['id']}/content").content == content
         assert upload(b"Room again").is_success
         assert "Wrote" in airside("backup disk/team.zip")
+
+
+@pytest.fixture
+def remote(make_repo, tmp_path):
+    with served_clone(make_repo(), tmp_path) as url:
+        git(tmp_path / "remote.git", "config", "http.receivepack", "true")
+        yield url, tmp_path / "remote.git"
+
+
+def test_a_daemons_full_disk_fails_tasks_clearly_drops_no_work_and_heals(new_stack, terminal, on_small_disk, remote):
+    client, (url, repo) = new_stack(QUICK_CLOCKS, ["--no-daemon"]).client, remote
+    client.post("repos", {"name": "shop", "url": url})
+    home = terminal.root / "disk/home"
+    token = client.post("machines", {"name": "small"})["token"]
+    settings = {"AIRSIDE_HOME": str(home), "AIRSIDE_DAEMON_URL": client.url, "AIRSIDE_DAEMON_TOKEN": token}
+    daemon = on_small_disk(16, ["sh", "-c", 'exec "$@" >>disk/log 2>&1', "sh", *AIRSIDE, "daemon", "run"], settings)
+    wait_for(lambda: client.machines.all()[0]["runtimes"], timeout=120)
+    disk = seen_by(daemon, home.parent)
+
+    def start(*steps):
+        return Job(client, *steps, repos=["shop"])
+
+    def release(job):
+        (disk / job.worktree().relative_to(home.parent) / "go").touch()
+
+    def failure(job):
+        task = job.ended()
+        assert (task["status"], task["failure"]["code"]) == ("failed", "disk_full"), task["failure"]["message"]
+        assert {attempt["failure"]["code"] for attempt in job.attempts()} == {"disk_full"}, job.attempts()
+        return job.attempts()[0]["failure"]["message"]
+
+    def retried(job):
+        client.post(f"tasks/{job.task()['id']}/retry")
+        assert (task := job.ended(2))["status"] == "completed", task
+        return git(repo, "show", f"airside/{job.key}-{job.agent}:work.txt")
+
+    # While preparing: with no room at all, and with room to get part of the way.
+    for room in (0, 16, 32):
+        with filled(disk, but=room * 1024):
+            job = start(f"write work.txt Room for {room}", "say Done.")
+            failure(job)
+        assert retried(job) == f"Room for {room}"
+
+    # While the agent talks, with no room for the spool; and with room for that, but not for the commit.
+    for room in (0, 12):
+        job = start("write work.txt Precious", "think Written", "wait go", "think Heard on a full disk", "say Done.")
+        job.thought("Written")
+        with filled(disk, but=room * 1024):
+            release(job)
+            told = [failure(job), *job.bodies("error")]
+            assert any(f"stays in {job.worktree()}" in each for each in told)
+            assert "Heard on a full disk" in job.bodies("thought")
+        assert retried(job) == "Precious"
+    assert daemon.poll() is None
 
 
 FORTY_DAYS = """

@@ -1,14 +1,17 @@
 """Runs git, cancellably, with no hooks, prompts or background work."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
+from airside_chassis.home import home
 from airside_daemon import processes
 from airside_protocol.failures import AttemptFailed, FailureCode
+from airside_protocol.limits import MIB
 
 AIRSIDE_EMAIL = "airside@airside.invalid"
 _QUIET = {
@@ -29,6 +32,8 @@ class GitFailed(AttemptFailed):
         lines = [line for line in stderr.decode(errors="replace").splitlines() if line and not line.startswith("hint:")]
         self.reason = " ".join(lines[-6:])[-1000:]
         full = "No space left on device" in self.reason or "Disk quota exceeded" in self.reason
+        if not full and shutil.disk_usage(home()).free < MIB:  # git does not always say so, or have room to
+            full, self.reason = True, f"{self.reason} (the disk is full)".strip()
         super().__init__("disk_full" if full else code, f"{action}: {self.reason}")
 
 
@@ -106,10 +111,12 @@ def write_git_folder(
         header = section[0] + "".join(f' "{part}"' for part in section[1:])
         quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
         lines.append(f'[{header}]\n\t{name} = "{quoted}"\n')
-    own = {"config": os.fsencode("".join(lines)), "HEAD": os.fsencode(f"ref: refs/heads/{head}\n")}
+    own = {"config": os.fsencode("".join(lines)), "HEAD.draft": os.fsencode(f"ref: refs/heads/{head}\n")}
     for name, content in {**files, **own}.items():
         (path / name).unlink(missing_ok=True)  # ext4 sends a file that is overwritten to the disk at once
         (path / name).write_bytes(content)
+    (path / "HEAD").unlink(missing_ok=True)
+    (path / "HEAD.draft").rename(path / "HEAD")  # it marks the folder as made, so a full disk must not leave it empty
 
 
 def listed(paths: list[str], most: int = 5) -> str:
