@@ -111,6 +111,50 @@ def test_triage_runs_while_every_slot_is_busy_and_can_only_narrow(at_work, staff
     assert [task["outcome"] for task in connected.settle(key)] == ["stopped"]
 
 
+def test_a_mandate_to_answer_makes_no_work_on_other_issues(at_work):
+    calls = ['create_issue {"title": "Do it after all"}', 'assign_issue {"issue": "OTHER", "to": "nobody"}']
+    connected = at_work(scope="answer")
+    other = connected.issue()
+    steps = [line for call in calls for line in (f"tool {call.replace('OTHER', other)}", "think Told: {result}")]
+    connected.client.patch(connected.path, {"agent": connected.agent(*steps, "say Answered.")})
+    connected.replied(connected.outside.say("Just a question").thread, "Answered.")
+    [task] = connected.settle(connected.judged("Just a question")["issue"])
+    told = [each["body"] for each in connected.activities(task) if each["body"].startswith("Told:")]
+    assert ["mandate is only to answer" in each for each in told] == [True, True]
+
+
+def test_a_refusal_in_a_batch_undoes_only_its_own_request(connect, workspace):
+    connected, mo = connect("gitea"), add_member(workspace, "Mo")
+    outside, client = connected.outside, connected.client
+    outside.say(mo.post("connectors/gitea/identities")["message"], sender="stranger")
+    connected.judged("link")
+    client.patch(f"agents/{connected.agent_name}", {"private": True})
+    client.patch(connected.path, {"enabled": False})
+    outside.hook_url = None
+    for text, sender in (("First", "ada"), ("Second", "stranger"), ("Third", "ada")):
+        outside.new_issue(f"@airside {text}", sender)
+    client.patch(connected.path, {"enabled": True})
+    assert "is private" in connected.judged("Second")["reason"]
+    keys = sorted(connected.judged(text)["issue"] for text in ("First", "Third"))
+    assert [issue["key"] for issue in connected.issues()] == keys == ["AIR-1", "AIR-2"]
+    assert [client.get(f"issues/{key}/outside")["mandate"]["sender"] for key in keys] == ["ada", "ada"]
+
+
+def test_a_connector_is_removed_cleanly_in_the_midst_of_a_backlog(workspace, connector_stack):
+    outside, log = new_stand_in("github"), connector_stack.home / "logs/server.log"
+    connected, before = Connected(workspace, "github", outside, enabled=False), log.stat().st_size
+    outside.hook_url = None
+    for number in range(300):
+        outside.new_issue(f"@airside Request {number}", "ada")
+    connected.client.patch(connected.path, {"enabled": True})
+    wait_for(lambda: connected.client.get("issues", limit=1)["items"])
+    connected.client.delete(connected.path)
+    wait_for(lambda: not connector_stack.sql("select from pg_locks where locktype = 'advisory'"))
+    outside.close()
+    assert b"connector failed" not in log.read_bytes()[before:]
+    assert all(issue["delegate"] for issue in connected.client.all("issues"))
+
+
 def test_only_a_linked_member_approves_a_tool(at_work):
     connected = at_work("approval touch approved", "say Finished that.")
     connected.client.patch(f"agents/{connected.agent_name}", {"approval": "ask"})

@@ -9,7 +9,7 @@ from airside_store.connectors import identities, triggers
 from airside_store.connectors.evaluation import BY_PEOPLE, Evaluation, evaluate
 from airside_store.database import Row
 
-_BATCH = 25
+_BATCH = 50
 
 
 async def _objection(link: StoredLink, trigger: Trigger) -> str | None:
@@ -42,6 +42,5 @@ async def evaluate_some(link: StoredLink) -> float | None:
             with contextlib.suppress(Refused, Unavailable):
                 repo = await link.adapter.suggest_repo(trigger)
         evaluations.append(Evaluation(row, trigger, members.get(sender.id), objection, repo))
-    async with link.system.write() as tx:
-        await evaluate(tx, link.connector, evaluations, link.service.settings.public_url)
+    await evaluate(link.system, link.connector, evaluations, link.service.settings.public_url)
     return 0

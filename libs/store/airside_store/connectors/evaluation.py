@@ -1,6 +1,7 @@
 """What one trigger does: it starts an issue, follows one up, or is ignored for a reason that the log keeps."""
 
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import asyncpg
@@ -8,43 +9,68 @@ import asyncpg
 from airside_protocol.connectors import ReplyKind, Trigger
 from airside_protocol.problems import Problem
 from airside_protocol.resources.connectors import Outcome
-from airside_protocol.resources.issues import IssueCreate
 from airside_protocol.states import PromptKind, Role
 from airside_store import queries
+from airside_store.agents import access
 from airside_store.comments import posting
 from airside_store.connectors import identities, mandates, pull_requests, quoting, threads, triage
-from airside_store.database import Row, Transaction
+from airside_store.database import Caller, Row, Transaction
 from airside_store.issues import editing, records, statuses
+from airside_store.repos import catalog as repos
+from airside_store.sessions.records import slug_of
 from airside_store.tasks import controls, queue
 
 sql = queries.load(__file__)
 
 Decision = tuple[Outcome, str]
+Run = Callable[["Evaluation", Transaction, "Batch"], Awaitable[Decision]]
 
 BY_PEOPLE = ("message", "review", "stop")
+_REFUSALS = (Problem, asyncpg.DataError, asyncpg.IntegrityConstraintViolationError)
 _PLAIN_ANSWERS = ("allow", "approve", "yes", "y", "deny", "no", "n")
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
-    """What a batch's evaluations share. The sponsor's role is None once they have left."""
+@dataclass(slots=True)
+class Batch:
+    """What its evaluations share, each looked up once. The sponsor's role is None once they have left."""
 
     connector: Row
     sponsor_role: Role | None
+    agent: Row
     issues_url: str
+    repos: dict[str, Row] = field(default_factory=dict)
+    mandates: list[dict[str, Any]] = field(default_factory=list)
+    threads: set[str] = field(default_factory=set)
+    """Those that it has met, which may since have been given an issue."""
 
 
-async def evaluate(tx: Transaction, connector: Row, evaluations: list["Evaluation"], public_url: str) -> None:
-    """In order, as the system. The batch ends early if one changes what was learnt about the rest."""
-    issues_url = f"{public_url.rstrip('/')}/{await sql.slug(tx)}/issues"
-    setting = Setting(connector, await identities.role_of(tx, connector["sponsor_id"]), issues_url)
-    claimed, decided = await sql.claim(tx, seqs=[each.row["seq"] for each in evaluations]), []
+async def evaluate(system: Caller, connector: Row, evaluations: list["Evaluation"], public_url: str) -> None:
+    """Refusals are rare, so a batch pays for a savepoint around each trigger only after it has met one."""
+    try:
+        async with system.write() as tx:
+            await _evaluate(tx, connector, evaluations, public_url, Evaluation.run)
+    except _REFUSALS:
+        async with system.write() as tx:
+            await _evaluate(tx, connector, evaluations, public_url, Evaluation.run_apart)
+
+
+async def _evaluate(
+    tx: Transaction, connector: Row, evaluations: list["Evaluation"], public_url: str, run: Run
+) -> None:
+    """In order. The batch ends early if one changes what was learnt about the rest."""
+    claimed = await sql.claim(tx, connector_id=connector["id"], seqs=[each.row["seq"] for each in evaluations])
+    if not claimed:
+        return
+    role, agent = await identities.role_of(tx, connector["sponsor_id"]), await access.load(tx, connector["agent_id"])
+    batch, decided = Batch(connector, role, agent, f"{public_url}/{await slug_of(tx)}/issues"), []
     for each in (each for each in evaluations if each.row["seq"] in claimed):
-        outcome, reason = await each.run(tx, setting)
+        outcome, reason = await run(each, tx, batch)
+        batch.threads.add(each.trigger.thread)
         decided.append({"seq": each.row["seq"], "outcome": outcome, "reason": reason, "issue_id": each.issue_id})
         if outcome in ("triaging", "applied"):
             break
     await sql.record(tx, decided=decided)
+    await mandates.record(tx, connector, batch.mandates)
     firsts = [each.row["seq"] for each in evaluations if each.issue_id and not each.row["has_issue"]]
     await sql.revive(tx, seqs=firsts)
 
@@ -61,15 +87,19 @@ class Evaluation:
     """Suggested by the outside service."""
     issue_id: str | None = None
 
-    async def run(self, tx: Transaction, setting: Setting) -> Decision:
-        """A refusal undoes only this trigger's part of the transaction."""
-        self.setting, self.connector, emitted = setting, setting.connector, len(tx.events)
+    async def run(self, tx: Transaction, batch: Batch) -> Decision:
+        self.batch, self.connector, self.issue_id = batch, batch.connector, None
         if self.trigger.sender.bot and self.trigger.kind in BY_PEOPLE:
             return "ignored", "A bot, or Airside itself, wrote it."
+        return await self._decide(tx)
+
+    async def run_apart(self, tx: Transaction, batch: Batch) -> Decision:
+        """A refusal undoes only this trigger's part of the transaction."""
+        emitted = len(tx.events)
         try:
             async with tx.connection.transaction():
-                return await self._decide(tx)
-        except (Problem, asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as refusal:
+                return await self.run(tx, batch)
+        except _REFUSALS as refusal:
             del tx.events[emitted:]
             self.issue_id = None
             await self._reply(tx, "declined", "Airside could not take this on. The connector's log says why.")
@@ -88,7 +118,8 @@ class Evaluation:
 
     async def _decide(self, tx: Transaction) -> Decision:
         trigger = self.trigger
-        thread = await sql.thread(tx, connector_id=self.connector["id"], key=trigger.thread)
+        is_known = self.row["has_issue"] or trigger.thread in self.batch.threads
+        thread = await sql.thread(tx, connector_id=self.connector["id"], key=trigger.thread) if is_known else None
         issue = thread and await records.lock_by_id(tx, thread["issue_id"])
         is_open = issue and issue["category"] not in statuses.CLOSED
         if trigger.kind not in BY_PEOPLE:
@@ -108,7 +139,7 @@ class Evaluation:
         return await self._follow_up(asker, thread, issue) if is_open else await self._start(asker)
 
     def _sponsor(self, tx: Transaction) -> Transaction:
-        if not (role := self.setting.sponsor_role):
+        if not (role := self.batch.sponsor_role):
             raise Problem("no_sponsor", "The member who set up this connector has left; an admin must save it again.")
         return tx.acting_as(self.connector["id"], "app", self.connector["sponsor_id"], role)
 
@@ -136,20 +167,24 @@ class Evaluation:
                 await self._reply(tx, "declined", reason)
                 return "ignored", reason
         heading = f"This request came from outside, through {connector['kind']}. {mandates.TERMS[scope]}"
-        fields: IssueCreate = {
-            "title": quoting.title(trigger),
-            "body": f"{heading}\n\n{quoting.message(trigger, with_context=True)}",
-            "to": connector["agent_id"],
-            "when_online": True,
-        }
-        if repo := connector["repo_id"] or self.repo:
-            fields["repos"] = [repo]
-        issue = await editing.create(tx, fields)
+        body = f"{heading}\n\n{quoting.message(trigger, with_context=True)}"
+        if problem := access.refusal(tx, self.batch.agent):
+            raise problem
+        issue = await editing.create_started(
+            tx, quoting.title(trigger), body, connector["agent_id"], await self._repos(tx)
+        )
         self.issue_id = issue["id"]
-        await mandates.record(tx, connector, issue["id"], trigger, scope)
-        url = f"{self.setting.issues_url}/{issue['key']}"
+        url = f"{self.batch.issues_url}/{issue['key']}"
         await self._reply(tx, "accepted", f"Working on it as [{issue['key']}]({url}).", label=issue["key"], url=url)
+        self.batch.mandates.append(mandates.draft(tx, issue["id"], trigger, scope))
         return "accepted", reason
+
+    async def _repos(self, tx: Transaction) -> list[Row]:
+        if not (reference := self.connector["repo_id"] or self.repo):
+            return []
+        if reference not in self.batch.repos:
+            self.batch.repos[reference] = await repos.find(tx, reference)
+        return [self.batch.repos[reference]]
 
     async def _follow_up(self, tx: Transaction, thread: Row, issue: Row) -> Decision:
         if thread["signal"] == "approval" and tx.type != "member":

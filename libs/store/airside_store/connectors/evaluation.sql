@@ -1,11 +1,10 @@
--- name: slug$
-select slug from workspaces where id = :workspace_id;
-
 -- name: person_spoke!
 update issues set automatic_wakes = 0 where id = :id and automatic_wakes > 0;
 
 -- name: claim$
-select array(select seq from triggers where seq = any (:seqs::bigint[]) and outcome = 'pending' for no key update);
+-- The connector is locked first, as it is by its removal.
+select array(select seq from triggers where seq = any (:seqs::bigint[]) and outcome = 'pending' for no key update)
+from (select from connectors where id = :connector_id for key share) connector;
 
 -- name: record!
 update triggers t set outcome = d.outcome, reason = d.reason, issue_id = d.issue_id

@@ -1,6 +1,6 @@
 """The unchangeable record of who asked for an issue from outside, and of how far its work may go."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from airside_protocol.connectors import Trigger
 from airside_protocol.problems import Forbidden
@@ -14,17 +14,20 @@ SCOPES: tuple[MandateScope, ...] = get_args(MandateScope)
 """Narrowest first."""
 
 TERMS = {
-    "answer": "Only an answer is wanted. Changes to files cannot be merged or published.",
+    "answer": "Only an answer is wanted. Changes to files cannot be merged or published, nor issues created.",
     "change": "Changes are wanted on a branch, for a member to review.",
     "pull_request": "Changes are wanted as a pull request, which Airside opens itself.",
 }
 
 
-async def record(tx: Transaction, connector: Row, issue_id: str, trigger: Trigger, scope: str) -> None:
-    await sql.record(
-        tx, issue_id=issue_id, connector_id=connector["id"], policy_version=connector["policy_version"], scope=scope,
-        sender_id=trigger.sender.id, sender_name=trigger.sender.name, title=trigger.title, url=trigger.url,
-    )  # fmt: skip
+def draft(asker: Caller, issue_id: str, trigger: Trigger, scope: str) -> dict[str, Any]:
+    sender = {"sender_id": trigger.sender.id, "sender_name": trigger.sender.name, "sponsor_id": asker.member_id}
+    return {"issue_id": issue_id, "scope": scope, "title": trigger.title, "url": trigger.url, **sender}
+
+
+async def record(tx: Transaction, connector: Row, drafts: list[dict[str, Any]]) -> None:
+    if drafts:
+        await sql.record(tx, connector_id=connector["id"], policy_version=connector["policy_version"], drafts=drafts)
 
 
 async def require_changes(caller: Caller, issue_id: str | None) -> None:

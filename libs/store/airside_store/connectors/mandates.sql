@@ -1,6 +1,8 @@
 -- name: record!
 insert into mandates (issue_id, connector_id, sender_id, sender_name, sponsor_id, policy_version, scope, title, url)
-values (:issue_id, :connector_id, :sender_id, :sender_name, :member_id, :policy_version, :scope::text, :title, :url);
+select issue_id, :connector_id, sender_id, sender_name, sponsor_id, :policy_version, scope, title, url
+from jsonb_to_recordset(:drafts)
+    as d (issue_id uuid, sender_id text, sender_name text, sponsor_id uuid, scope text, title text, url text);
 
 -- name: scope$
 select scope from mandates where issue_id = :issue_id;

@@ -12,11 +12,12 @@ sql = queries.load(__file__)
 async def remember(
     tx: Transaction, connector_id: str, key: str, address: dict[str, Any], issue_id: str | None, *, spoke: bool = True
 ) -> Row:
-    known = await sql.address(tx, connector_id=connector_id, key=key)
-    sealed = tx.db.vault.seal((tx.db.vault.open(known) if known else {}) | address)
+    sealed = tx.db.vault.seal(address)
     thread: Row = await sql.remember(
         tx, connector_id=connector_id, key=key, sealed=sealed, issue_id=issue_id, spoke=spoke
     )
+    if thread["sealed_address"] != sealed and (known := tx.db.vault.open(thread["sealed_address"])) | address != known:
+        await sql.readdress(tx, id=thread["id"], sealed=tx.db.vault.seal(known | address))
     return thread
 
 

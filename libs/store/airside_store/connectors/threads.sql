@@ -1,13 +1,13 @@
--- name: address$
-select sealed_address from threads where connector_id = :connector_id and key = :key;
-
 -- name: remember^
 insert into threads as t (connector_id, key, sealed_address, issue_id, spoke_at)
 values (:connector_id, :key, :sealed, :issue_id, case when :spoke then clock_timestamp() end)
 on conflict (connector_id, key) do update
-set sealed_address = :sealed, issue_id = coalesce(:issue_id, t.issue_id), quiet_until = null,
+set issue_id = coalesce(:issue_id, t.issue_id), quiet_until = null,
     spoke_at = coalesce(excluded.spoke_at, t.spoke_at)
-returning id, connector_id;
+returning id, connector_id, sealed_address;
+
+-- name: readdress!
+update threads set sealed_address = :sealed where id = :id;
 
 -- name: first_of_issue^
 select t.id, t.connector_id from threads t

@@ -1,10 +1,13 @@
 -- name: take$
+-- The connector may have been removed while it polled.
 with moved as (
     update connectors set cursor = cursor || :cursor where id = :connector_id and cursor || :cursor <> cursor
 ), taken as (
     insert into triggers (connector_id, id, thread, kind, sender_id, sender_name, summary, url, happened_at, sealed)
     select :connector_id, id, thread, kind, sender_id, sender_name, summary, url, happened_at, sealed
-    from jsonb_populate_recordset(null::triggers, :rows) with ordinality order by ordinality
+    from jsonb_populate_recordset(null::triggers, :rows) with ordinality
+    where exists (select from connectors where id = :connector_id for key share)
+    order by ordinality
     on conflict (connector_id, id) do nothing returning 1
 )
 select count(*) from taken;

@@ -10,6 +10,7 @@ from airside_protocol.resources.issues import BulkEdit, IssueCreate, IssueFields
 from airside_store import queries
 from airside_store.attachments import records as attachments
 from airside_store.comments import mentions
+from airside_store.connectors import mandates
 from airside_store.database import Caller, Row, Transaction, before_commit, traceparent
 from airside_store.issues import delegation, labels, progress, projects, records, relations, statuses, waking
 from airside_store.repos import catalog, choice
@@ -31,6 +32,19 @@ async def create(tx: Transaction, fields: IssueCreate) -> Row:
     return issue
 
 
+async def create_started(tx: Transaction, title: str, body: str, agent_id: str, repos: list[Row]) -> Row:
+    """Delegated from its first write, which spares its row three more. The caller has checked who may use the agent."""
+    roles = {"assignee_id": tx.member_id, "delegate_id": agent_id, "delegated_by_id": tx.actor_id}
+    issue = await _insert(tx, {"title": title, "body": body}, **roles, sponsor_id=tx.member_id)
+    shown = orjson.loads(issue["resource"])
+    changes = {role: {"from": None, "to": shown[role]} for role in ("assignee", "delegate")}
+    tx.emit("issue.updated", issue["id"], issue_id=issue["id"], changes=changes)
+    if repos:
+        await choice.set_repos(tx, issue["id"], repos)
+    await waking.prompt(tx, issue, agent_id, "assignment", waking.assignment(issue))
+    return issue
+
+
 async def create_and_show(caller: Caller, fields: IssueCreate) -> str:
     """An issue with no links and nobody to do it takes one statement, so it needs no transaction around it."""
     has_links = any(fields.get(name) for name in (*_LINKS, "to")) or attachments.linked_from(fields.get("body", ""))
@@ -43,8 +57,9 @@ async def create_and_show(caller: Caller, fields: IssueCreate) -> str:
     return str(issue["resource"])
 
 
-async def _insert(caller: Caller, fields: IssueCreate) -> Row:
-    columns = {"body": "", "priority": "none", "label_ids": [], **await _columns(caller, fields)}
+async def _insert(caller: Caller, fields: IssueCreate, **roles: str | None) -> Row:
+    await mandates.require_more_work(caller)
+    columns = {"body": "", "priority": "none", "label_ids": [], **roles, **await _columns(caller, fields)}
     columns["status"] = columns["category"] = fields.get("status", "todo")
     if columns["status"] not in statuses.CATEGORIES:
         status = await statuses.find(caller, fields["status"])
