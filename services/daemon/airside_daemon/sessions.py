@@ -2,28 +2,15 @@
 
 import asyncio
 import contextlib
-import fcntl
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
-from airside_chassis.home import write_private
+from airside_chassis.home import try_lock, write_private
 from airside_daemon.sandbox import Access, Sandbox
 from airside_daemon.settings import Settings, state_folder
 from airside_protocol.briefs import Brief
 from airside_protocol.wire import Message
-
-
-def try_lock(path: Path) -> BinaryIO | None:
-    """Held until the file is closed or the process dies. None if someone else holds it."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    file = path.open("ab")
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        return None
-    return file
 
 
 def _file(session_id: str, suffix: str) -> Path:
