@@ -54,6 +54,8 @@ def seen_by(process, path):
 
 @contextlib.contextmanager
 def filled(disk, but=0):
+    # A spare checkout that is cut short would give its room back.
+    wait_for(lambda: all((spare / ".git/index").exists() for spare in disk.glob("home/mirrors/*/spare-*")))
     with pytest.raises(OSError, match="No space"), (disk / "ballast").open("wb", buffering=0) as ballast:
         while True:
             ballast.write(bytes(MEGABYTE))
