@@ -109,7 +109,7 @@ class Service:
             with contextlib.suppress(nats.errors.Error, TimeoutError):
                 async with asyncio.timeout(10):
                     if self.nats.is_connected:
-                        await subscription.drain()
+                        await subscription.drain()  # type: ignore[no-untyped-call]
                     await asyncio.gather(*running)
 
         subscription = await self.nats.subscribe(subject, queue=queue, cb=begin)
@@ -176,10 +176,9 @@ async def _open_database(settings: Settings, publish: Publish, migrating: bool) 
             if migrating:
                 await migrate(url)
             pool = await open_pool(url, settings.database_connections)
-    async with pool.acquire() as connection:
-        while await pending_migrations(connection):  # type: ignore[arg-type]
-            log.warning("waiting for `airside migrate`")
-            await asyncio.sleep(1)
+    while await pending_migrations(pool):
+        log.warning("waiting for `airside migrate`")
+        await asyncio.sleep(1)
     return Database(pool, publish, Vault(settings.secret_key.get_secret_value()), settings.clocks)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -32,7 +32,7 @@ class Batcher(Generic[K, V]):
             await self._answer(batch)
 
     async def _answer(self, batch: dict[K, list[asyncio.Future[V]]]) -> None:
-        values: Sequence[V | Exception]
+        values: Sequence[Any]
         try:
             values = await self._fetch(list(batch))
         except Exception as error:

@@ -21,7 +21,7 @@ def address_of(request: Request) -> str:
 
 
 def page_url(request: Request, path: str) -> str:
-    return callers.service_of(request).settings.public_url.rstrip("/") + path
+    return callers.service_of(request).settings.public_url + path
 
 
 def link_to(request: Request, path: str, secret: str, row: Row) -> Link:

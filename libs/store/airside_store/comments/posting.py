@@ -59,8 +59,10 @@ async def post_and_show(caller: Caller, reference: str, fields: CommentCreate) -
     body = fields["body"]
     require_text(body)
     if "@" not in body and len(body) <= _SHARED_CHARACTERS and not fields.get("parent_id") and not before_commit.get():
-        author = caller.actor_id, caller.member_id, caller.task_id
-        comment = _Unheard(caller.workspace_id, *records.parse_key(reference), *author, body, traceparent(), id(fields))
+        comment = _Unheard(
+            caller.workspace_id, *records.parse_key(reference), caller.actor_id, caller.member_id, caller.task_id,
+            body, traceparent(), id(fields),
+        )  # fmt: skip
         if posted := await caller.db.batched(_post_unheard, comment):
             return posted
     async with caller.write() as tx:
