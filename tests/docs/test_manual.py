@@ -68,7 +68,7 @@ def paths():
 @pytest.fixture(scope="module")
 def settings(paths):
     """Making the app has loaded the api's settings."""
-    for module in ("airside_daemon.settings", "airside_notifier.service"):
+    for module in ("airside_daemon.settings", "airside_notifier.service", "airside_cli.backups.schedule"):
         importlib.import_module(module)
     return set(variables_of(BaseSettings, ""))
 
