@@ -12,13 +12,12 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
 from airside_daemon import scripted
 from benchmarks.measuring import running_stack, show, show_times
-from benchmarks.worktrees import BARE_PREPARATION, shell
+from benchmarks.worktrees import BARE_DELIVERY, BARE_PREPARATION, shell
 from tests.support.board import script
 from tests.support.stack import create_repo
 
@@ -54,8 +53,8 @@ class Watcher:
         return self.until(lambda event: event["type"] == kind)
 
 
-def by_hand(repo, worktree, number):
-    """The floor: a snapshot and a worktree from bare git, then the same agent up to its first line."""
+def by_hand(repo, worktree, number, times):
+    """The floors, with bare git and no sandbox: up to the same agent's first line, and from its last to a diff."""
     started = time.time()
     shell(BARE_PREPARATION, repo, worktree, number)
     command = [sys.executable, "-I", "-S", scripted.__file__, "-p", "--input-format", "stream-json"]
@@ -65,9 +64,13 @@ def by_hand(repo, worktree, number):
         agent.stdin.write(json.dumps(prompt).encode() + b"\n")
         agent.stdin.flush()
         next(line for line in agent.stdout if b'"thinking"' in line)
-        seconds = time.time() - started
+        times["floor of the first line"].append(time.time() - started)
+        (worktree / "done.txt").write_text("yes")
+        next(line for line in agent.stdout if b'"result"' in line)
+        started = time.time()
         agent.communicate()
-    return seconds
+    shell(BARE_DELIVERY, worktree)
+    times["floor of the result"].append(time.time() - started)
 
 
 def one_task(stack, watcher, times):
@@ -81,6 +84,7 @@ def one_task(stack, watcher, times):
         "say Done.",
     )
     key = stack.client.issues.create({"title": "Measure", "body": script(*steps)})["key"]
+    time.sleep(0.15)  # what follows from the task before is not part of this one
     started = time.time()
     stack.client.issues.assign(key, to="scripted")
     times["assignment to acknowledgement"].append(watcher.line("")[0] - started)
@@ -116,15 +120,6 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
 
 
-def throughput(stack, watcher, count):
-    with ThreadPoolExecutor(4) as threads:
-        started = time.time()
-        fields = {"title": "At once", "body": script("say Done."), "to": "scripted"}
-        list(threads.map(lambda _: stack.client.issues.create(fields), range(count)))
-    finished = [watcher.of_type("task.completed")[0] for _ in range(count)]
-    show("tasks finished a second, 20 slots, an agent that exits at once", count / (finished[-1] - started))
-
-
 def commands(stack, times):
     for words in (["--help"], ["issue", "list"]):
         for _ in range(10):
@@ -151,13 +146,10 @@ def main():
         one_task(stack, watcher, defaultdict(list))  # makes the mirror
         for number in range(rounds):
             one_task(stack, watcher, times)
-            times["floor: bare git, then the agent by hand"].append(
-                by_hand(repo, stack.root / f"floor-{number}", number)
-            )
+            by_hand(repo, stack.root / f"floor-{number}", number, times)
             one_stop(stack, watcher, times)
         for name in ("server", "daemon"):
             show(f"memory of the {name}", psutil.Process(stack.pids()[name]).memory_info().rss / 2**20, "MB")
-        throughput(stack, watcher, 5 * rounds)
         commands(stack, times)
     for name, seconds in times.items():
         show_times(name, seconds)
