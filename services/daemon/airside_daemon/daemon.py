@@ -14,7 +14,7 @@ from typing import Any
 import structlog
 
 from airside_chassis import tracing
-from airside_chassis.home import home, home_id
+from airside_chassis.home import home, home_id, try_lock
 from airside_daemon import sessions
 from airside_daemon.attempts.holding import Holding
 from airside_daemon.attempts.runner import Equipment
@@ -191,7 +191,7 @@ async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:
         return
     machine = signing_in.result()
     folder = state_folder() / "machines" / Path(machine.id).name
-    lock = sessions.try_lock(folder / "lock")
+    lock = try_lock(folder / "lock")
     if lock is None:
         raise Problem("conflict", f"A daemon for the machine {machine.name} is already running here.")
     with lock:
