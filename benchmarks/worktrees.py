@@ -5,7 +5,6 @@ Run it with `python -m benchmarks.worktrees [--files 50000] [--rounds 5]`.
 
 import argparse
 import asyncio
-import asyncio
 import json
 import os
 import statistics
