@@ -3,7 +3,7 @@
 import asyncpg
 import uvloop
 
-from benchmarks.tracker import MEMBERS, add_comments_and_notices, timed_import
+from benchmarks.tracker import MEMBERS, timed_import
 from tests.support.jobs import Job, script
 from tests.support.members import add_member
 from tests.support.stack import create_repo, wait_for
@@ -38,6 +38,12 @@ update issues
 set delegate_id = (select id from agents), assignee_id = creator_id, delegated_by_id = creator_id,
     sponsor_id = creator_id
 where id in (select issue from copies where number % 10 = 0 and category in ('in_review', 'cancelled'));
+
+insert into comments (workspace_id, issue_id, author_id, body)
+select workspace_id, id, creator_id, words from issues, unnest(array[title, right(title || ' ' || body, 60)]) words;
+
+insert into notices (member_id, type, actor_id, issue_id, read, created_at)
+select creator_id, 'status', creator_id, id, number % 50 > 0, now() from issues;
 
 insert into autopilot_runs (autopilot_id, trigger, missed, issue_id, session_id, created_at)
 select id, 'manual', 0, issue, session, at from autopilots, copies where issue is not null;
@@ -112,16 +118,16 @@ async def copy_history(database_url):
             f"insert into {table} ({', '.join(names)}) select {', '.join(values)} from copies c, {table} o"
         )
     await connection.execute(_LOGS)
+    await connection.execute("vacuum analyze")  # as autovacuum would have, had the rows come over years
     await connection.close()
 
 
 def fill(stack, issues):
-    """Returns the examples. Each issue has ten comments, a notice and an entry in the audit log."""
+    """Returns the examples. Each issue has two comments, a notice and an entry in the audit log."""
     for name in MEMBERS:
         add_member(stack.client, name)
     timed_import(stack.client, issues)
     examples = add_examples(stack)
     uvloop.run(copy_history(stack.database_url))
-    uvloop.run(add_comments_and_notices(stack.database_url, "main"))
     wait_for(lambda: not stack.sql("select 1 from outbox limit 1"), timeout=600)
     return examples
