@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 MARK_VARIABLE = "AIRSIDE_PROCESS_MARK"
 _RLIMIT_LOCKS = 10
+_PF_EXITING = 4
 _SERIAL_BITS, _PID_BITS, _HOME_BITS = 22, 22, 18
 _SWEEP_SECONDS = 5
 _PIPE_BYTES = 64 * KIB
@@ -98,6 +99,14 @@ def _marked() -> Iterator[tuple[int, int]]:
             _strangers.add(process)
 
 
+def _can_run(pid: int) -> bool:
+    """Not once its last thread is exiting, though Linux may spend milliseconds more taking a sandbox apart."""
+    if sys.platform != "linux":
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    return not int(fields[6]) & _PF_EXITING or int(fields[17]) > 1
+
+
 def _sweep(doomed: Callable[[int, int], bool]) -> int:
     """Kill marked processes until none is left, since one may fork while it is being found."""
     ended: set[int] = set()
@@ -106,7 +115,7 @@ def _sweep(doomed: Callable[[int, int], bool]) -> int:
         found = False
         for pid, mark in _marked():
             with contextlib.suppress(OSError, psutil.Error):
-                if doomed(mark, pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                if doomed(mark, pid) and _can_run(pid):
                     os.kill(pid, signal.SIGKILL)
                     ended.add(pid)
                     found = True

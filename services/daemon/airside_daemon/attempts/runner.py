@@ -120,6 +120,7 @@ class Runner:
                 await held.enter_async_context(sessions.locked(self._brief.session_id))
                 with tracing.step("prepare"):
                     workplace = await self._prepare()
+            await held.enter_async_context(workplace.worktrees.ready_to_save())
             self._conversation = Conversation(self._brief, workplace, self._settings, self._transcript, self._feed)
             with tracing.step("agent"):
                 await self._conversation.open()

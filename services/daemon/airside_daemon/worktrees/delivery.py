@@ -126,7 +126,7 @@ async def _put_on_branch(folder: SessionFolder, record: Record, origin: Checkout
 
 
 async def _move_branch(folder: SessionFolder, record: Record, origin: Checkout | Remote, notes: list[str]) -> None:
-    refs = await (origin.look() if isinstance(origin, Checkout) else origin.list_refs())
+    refs = await origin.list_refs()
     branch, tip = record.branch, refs.branch(record.branch)
     ours = owner_ref(folder.session_id, branch) in refs.tips or record.delivered is not None
     obstacle = None

@@ -119,6 +119,11 @@ def write_git_folder(
     (path / "HEAD.draft").rename(path / "HEAD")  # it marks the folder as made, so a full disk must not leave it empty
 
 
+def quoted(path: Path) -> str:
+    """Git splits a list of paths at colons, unless they are quoted."""
+    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
 def listed(paths: list[str], most: int = 5) -> str:
     """For a sentence. A name that is not valid UTF-8 could not be sent as it is."""
     shown = ", ".join(os.fsencode(path).decode(errors="replace") for path in paths[:most])

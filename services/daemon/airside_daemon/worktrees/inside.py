@@ -1,10 +1,14 @@
 """Git in a worktree that an agent has had. Its hooks and settings are the agent's, so this runs in the sandbox."""
 
 import asyncio
+import contextlib
+import functools
+import os
 import re
 import tempfile
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
 from airside_daemon.processes import ProcessTree
 from airside_daemon.sandbox.confinement import confined
@@ -48,36 +52,92 @@ def target_refs(record: Record) -> list[str]:
     return [prefix + record.target for prefix in (HEADS, "refs/remotes/origin/")] if record.target else []
 
 
-async def _run(
-    folder: SessionFolder, record: Record, script: str, args: list[str], output: IO[bytes] | None = None, **env: str
-) -> None:
+class _Script(NamedTuple):
+    text: str
+    args: tuple[str, ...]
+    variables: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, record: Record, text: str, args: list[str], **given: str) -> Self:
+        author = identity("AUTHOR", record.agent, agent_email(record.agent))
+        return cls(
+            text, tuple(args), tuple({"BRANCH": record.branch, "TARGET": record.target_tip, **author, **given}.items())
+        )
+
+
+class _Shell:
+    """Started, and waiting for the word to run its script."""
+
+    def __init__(self, path: Path, command: dict[str, Any], output: IO[bytes], errors: IO[bytes]) -> None:
+        self._path, self._output, self._errors = path, output, errors
+        listening, speaking = os.pipe()
+        self.word = os.fdopen(speaking, "wb", buffering=0)
+        with os.fdopen(listening, "rb") as stdin:
+            self.process = ProcessTree(**command, stdin=stdin, stdout=output, stderr=errors)
+
+    async def run(self) -> IO[bytes]:
+        with contextlib.suppress(BrokenPipeError), self.word:  # its status will say why
+            self.word.write(b"\n")
+        try:
+            status = await asyncio.wait_for(self.process.wait(), _SECONDS)
+        except TimeoutError:
+            raise GitFailed(f"git failed in {self._path}", b"it did not finish in time") from None
+        finally:
+            await self.process.kill()
+        if status:
+            self._errors.seek(max(0, self._errors.seek(0, 2) - 4 * KIB))
+            raise GitFailed(f"git failed in {self._path}", self._errors.read())
+        self._output.seek(0)
+        return self._output
+
+
+_standing_by: dict[tuple[Path, _Script], _Shell] = {}
+
+
+@contextlib.asynccontextmanager
+async def _started(folder: SessionFolder, record: Record, script: _Script) -> AsyncIterator[_Shell]:
     path = folder.work / record.name
+    if (shell := _standing_by.pop((path, script), None)) and shell.process.returncode is None:
+        yield shell
+        return
     view = None
     if folder.confined_flag.exists():
         view = View(read=(*toolchains(), mirror_path(record.repo) / "objects"), write=(path,))
-    author = identity("AUTHOR", record.agent, agent_email(record.agent))
-    env = {"BRANCH": record.branch, "TARGET": record.target_tip, "GIT_DIR": ".git", "GIT_LITERAL_PATHSPECS": "1", **env}
-    env = git_environment({**inherited(), **author, **env}, {})
-    with tempfile.TemporaryFile(dir=folder.root) as errors:
-        with await confined(view, ["/bin/sh", "-c", script, "sh", *args], env, path) as command:
-            shell = ProcessTree(**command, stdin=errors, stdout=output or errors, stderr=errors)
+    env = git_environment(
+        {**inherited(), "GIT_DIR": ".git", "GIT_LITERAL_PATHSPECS": "1", **dict(script.variables)}, {}
+    )
+    argv = ["/bin/sh", "-c", f'read -r word && cd "$PWD" || exit\n{script.text}', "sh", *script.args]
+    scratch = functools.partial(tempfile.TemporaryFile, dir=folder.root, buffering=0)
+    with scratch() as output, scratch() as errors:
+        with await confined(view, argv, env, path) as command:
+            shell = _Shell(path, command, output, errors)
         try:
-            status = await asyncio.wait_for(shell.wait(), _SECONDS)
-        except TimeoutError:
-            raise GitFailed(f"git failed in {path}", b"it did not finish in time") from None
+            yield shell
         finally:
-            await shell.kill()
-        if status:
-            errors.seek(max(0, errors.seek(0, 2) - 4 * KIB))
-            raise GitFailed(f"git failed in {path}", errors.read())
+            shell.word.close()
+            await shell.process.kill()
+
+
+def _saving(record: Record, message: str, peek: bool) -> _Script:
+    variables = {"MESSAGE": message.replace("\0", ""), "SAVED": record.head, "PEEK": "yes" if peek else ""}
+    return _Script.of(record, _SAVE, record.copied, **variables)
+
+
+async def stand_by(folder: SessionFolder, record: Record) -> None:
+    """Until cancelled, keep the sandbox for the next `save` started, which is a good part of its time."""
+    key = folder.work / record.name, _saving(record, record.subject, peek=False)
+    with contextlib.suppress(OSError):  # the save will meet the same fault, and report it
+        async with _started(folder, record, key[1]) as _standing_by[key]:
+            try:
+                await asyncio.Future()
+            finally:
+                _standing_by.pop(key, None)
 
 
 async def save(folder: SessionFolder, record: Record, mirror: Git, message: str, *, peek: bool = False) -> Saved:
     """Commit what is uncommitted, and bring the commits into the mirror as a pack that git checks."""
-    with tempfile.TemporaryFile(dir=folder.root, buffering=0) as output:
-        variables = {"MESSAGE": message.replace("\0", ""), "SAVED": record.head, "PEEK": "yes" if peek else ""}
-        await _run(folder, record, _SAVE, record.copied, output, **variables)
-        output.seek(0)
+    async with _started(folder, record, _saving(record, message, peek)) as shell:
+        output = await shell.run()
         header = re.fullmatch(rb"([0-9a-f]{40,64}) (yes|no) (yes|no)\n", output.readline(100))
         if not header:
             raise GitFailed("git gave no commit", b"its output was not understood")
@@ -87,4 +147,6 @@ async def save(folder: SessionFolder, record: Record, mirror: Git, message: str,
 
 async def follow(folder: SessionFolder, record: Record, former_branch: str, commit: str | None = None) -> None:
     """Bring the worktree's branch name and target in line with the record, and check out `commit` if given."""
-    await _run(folder, record, _FOLLOW, target_refs(record), FORMER=former_branch, COMMIT=commit or "")
+    script = _Script.of(record, _FOLLOW, target_refs(record), FORMER=former_branch, COMMIT=commit or "")
+    async with _started(folder, record, script) as shell:
+        await shell.run()

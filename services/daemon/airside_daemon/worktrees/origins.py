@@ -17,7 +17,7 @@ from git import InvalidGitRepositoryError, NoSuchPathError, Repo
 from airside_chassis.home import home, is_local_repo_allowed
 from airside_daemon.worktrees.adoption import adopt
 from airside_daemon.worktrees.folder import lock
-from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
+from airside_daemon.worktrees.git import Git, GitFailed, quoted, write_git_folder
 from airside_protocol.briefs import RepoBrief
 from airside_protocol.failures import AttemptFailed
 
@@ -83,6 +83,9 @@ class Origin(ABC):
         self.mirror.cwd.touch()  # its time says when it was last used
 
     @abstractmethod
+    async def list_refs(self) -> Refs: ...
+
+    @abstractmethod
     async def look(self) -> Refs:
         """The branches as they are now, with their commits brought into the mirror."""
 
@@ -121,15 +124,17 @@ class Checkout(Origin):
         self.git = Git(path)
         self._create_mirror(sha256=sha256)
 
-    async def adopt_objects(self) -> None:
+    async def look(self) -> Refs:
+        refs = await self.list_refs()
         await adopt(self.common_dir / "objects", self.objects)
         if (shallow := self.common_dir / "shallow").exists():
             draft = self.mirror.cwd / f"shallow.{os.getpid()}"
             Path(shutil.copyfile(shallow, draft)).replace(self.mirror.cwd / "shallow")
         else:
             (self.mirror.cwd / "shallow").unlink(missing_ok=True)
+        return refs
 
-    async def look(self) -> Refs:
+    async def list_refs(self) -> Refs:
         refs = Refs()
         fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(worktreepath)%00"
         listing = await self.git("for-each-ref", fields, HEADS, OWNERS)
@@ -146,7 +151,6 @@ class Checkout(Origin):
                 refs.head = await self.git("rev-parse", "HEAD")
             elif not self.bare:
                 refs.checked_out[refs.current] = self.path
-        await self.adopt_objects()
         return refs
 
     def is_being_rebased(self, branch: str) -> bool:
@@ -158,7 +162,8 @@ class Checkout(Origin):
         members = [tip for name, tip in refs.tips.items() if not name.startswith((OWNERS, f"{HEADS}airside/"))]
         revisions = [*commits, *(f"^{tip}" for tip in {refs.head, refs.branch(branch), *members} if tip)]
         with tempfile.TemporaryFile(dir=self.mirror.cwd, buffering=0) as pack:
-            await self.mirror("pack-objects", "-q", "--revs", "--stdout", stdin=_lines(revisions), stdout=pack)
+            both = self.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(self.objects))
+            await both("pack-objects", "-q", "--revs", "--stdout", stdin=_lines(revisions), stdout=pack)
             pack.seek(0)
             await self.git.unpack(pack)
 

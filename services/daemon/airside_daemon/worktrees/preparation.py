@@ -1,10 +1,12 @@
 """Readies a session's worktrees for a task: decides where each starts, then makes or updates it."""
 
 import asyncio
+import contextlib
 import errno
 import io
 import shutil
 import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +27,8 @@ from airside_protocol.briefs import Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed, FailureCode
 
 _SETUP_OUTPUT_CHARACTERS = 4000
+_AGENT_START_SECONDS = 0.05
+"""The start of the agent goes first."""
 
 
 @dataclass
@@ -82,6 +86,20 @@ class Worktrees:
                 if head != given and await mirror("diff-tree", "--name-only", given, head):
                     changed.append(tree)
         return changed
+
+    @contextlib.asynccontextmanager
+    async def ready_to_save(self) -> AsyncIterator[None]:
+        async def stand_by(record: Record) -> None:
+            await asyncio.sleep(_AGENT_START_SECONDS)
+            await inside.stand_by(self.folder, record)
+
+        waiting = [asyncio.create_task(stand_by(tree.record)) for tree in self.trees]
+        try:
+            yield
+        finally:
+            for task in waiting:
+                task.cancel()
+            await asyncio.gather(*waiting, return_exceptions=True)
 
     async def set_up(self, launcher: Launcher) -> None:
         for tree in self.trees:

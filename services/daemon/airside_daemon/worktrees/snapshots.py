@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from airside_daemon.worktrees.git import Git, identity, listed
+from airside_daemon.worktrees.git import Git, identity, listed, quoted
 from airside_daemon.worktrees.origins import Checkout
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.limits import MIB
@@ -99,17 +99,12 @@ async def take_snapshot(checkout: Checkout, base: str, withheld: list[str], note
         with contextlib.suppress(FileNotFoundError):
             shutil.copy2(checkout.git_dir / "index", index)
         git = git.using(GIT_INDEX_FILE=index, GIT_OBJECT_DIRECTORY=str(checkout.objects))
-        git = git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(checkout.common_dir / "objects"))
+        git = git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(checkout.common_dir / "objects"))
         await _update_index(git, deleted, "--force-remove")
         await _update_index(git, changed + untracked, "--add", "--remove", "--replace")
         tree = await git("write-tree")
     author = identity("AUTHOR", "Airside", SNAPSHOT_EMAIL)
     return await checkout.mirror.using(None, **author).commit(tree, [base], _MESSAGE)
-
-
-def _quoted(path: Path) -> str:
-    """Git splits a list of paths at colons, unless they are quoted."""
-    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 async def _update_index(git: Git, paths: list[str], *options: str) -> None:
