@@ -54,7 +54,7 @@ class _Stamper(asyncio.Protocol):
         self.arrivals = arrivals
 
     def data_received(self, data):
-        self.arrivals.put_nowait((time.time(), data))
+        self.arrivals.put_nowait((time.time(), data.decode("latin-1")))
 
 
 class Watcher:

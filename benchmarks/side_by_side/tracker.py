@@ -77,7 +77,7 @@ async def fan_out(products, figures):
             await asyncio.sleep(0.2)
             title, started = uuid.uuid4().hex, time.time()
             await asyncio.to_thread(product.rename, issue, title)
-            arrivals = [(await watcher.until(title.encode()))[0] for watcher in watchers]
+            arrivals = [(await watcher.until(title))[0] for watcher in watchers]
             figures.add("One change to 1,000 clients", product, max(arrivals) - started)
         for watcher in watchers:
             watcher.close()
