@@ -49,7 +49,7 @@ async def requests(product, calls, connections=CONNECTIONS):
     return seconds, len(seconds) / (time.perf_counter() - started)
 
 
-class _Stamper(asyncio.Protocol):
+class Stamper(asyncio.Protocol):
     def __init__(self, arrivals):
         self.arrivals = arrivals
 
@@ -80,7 +80,7 @@ class Watcher:
 
     def stop_parsing(self):
         """From now on it keeps bytes as they come, since parsing for a thousand clients would time the benchmark."""
-        self.socket.transport.set_protocol(_Stamper(self.frames))
+        self.socket.transport.set_protocol(Stamper(self.frames))
 
     async def until(self, *markers):
         """The time and text of the next frame that has any of the markers in it."""

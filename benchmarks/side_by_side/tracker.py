@@ -6,6 +6,7 @@ import statistics
 import time
 import uuid
 
+from benchmarks.side_by_side import bare_fan_out
 from benchmarks.side_by_side.load import Watcher, requests
 
 WORDS = [start + end for start in ("lan", "mor", "tek", "vis", "pol", "dra") for end in ("ter", "ion", "ket", "ums")]
@@ -74,11 +75,13 @@ async def fan_out(products, figures):
         for watcher in watchers:
             watcher.stop_parsing()
         for _ in range(15):
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.1)
             title, started = uuid.uuid4().hex, time.time()
             await asyncio.to_thread(product.rename, issue, title)
+            await asyncio.sleep(0.15)  # looking through the arrivals any sooner would hold up their stamps
             arrivals = [(await watcher.until(title))[0] for watcher in watchers]
             figures.add("One change to 1,000 clients", product, max(arrivals) - started)
         for watcher in watchers:
             watcher.close()
     figures.show("One change to 1,000 clients", "ms")
+    print(f"| Its floor, a bare loop of `send` | {1000 * await bare_fan_out.seconds(1000):.2f} ms | | |", flush=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import platform
 import signal
 import socket
@@ -200,4 +201,5 @@ async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:
             loop.add_signal_handler(number, daemon.drain)
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
             loop.add_signal_handler(signal.SIGHUP, daemon.halt)
+        gc.freeze()  # so that no collection ever walks the modules again
         await daemon.run()

@@ -87,7 +87,7 @@ class Spool:
     def append(self, report: Report) -> None:
         self._count += 1
         self.finished = report.kind == "finished"
-        line = b"%d %b\n" % (self._count, report.model_dump_json().encode())
+        line = b"%d %b\n" % (self._count, report.model_dump_json(exclude_none=report.kind == "activity").encode())
         self._unwritten.append(line)
         self._unwritten_bytes += len(line)
         with contextlib.suppress(OSError):

@@ -20,6 +20,7 @@ SETTINGS = {
     "listen_addresses": LOOPBACK,
     "unix_socket_directories": "",  # a socket's path may not pass 107 bytes, and a home's can
     "jit": "off",
+    "default_toast_compression": "lz4",
     "timezone": "UTC",
     "log_timezone": "UTC",
     "max_connections": "200",

@@ -119,8 +119,8 @@ class Evaluation:
     async def _decide(self, tx: Transaction) -> Decision:
         trigger = self.trigger
         is_known = self.row["has_issue"] or trigger.thread in self.batch.threads
-        thread = await sql.thread(tx, connector_id=self.connector["id"], key=trigger.thread) if is_known else None
-        issue = thread and await records.lock_by_id(tx, thread["issue_id"])
+        thread: Any = await sql.thread(tx, connector_id=self.connector["id"], key=trigger.thread) if is_known else None
+        issue: Any = thread and await records.lock_by_id(tx, thread["issue_id"])
         is_open = issue and issue["category"] not in statuses.CLOSED
         if trigger.kind not in BY_PEOPLE:
             return await self._about_pull_request(tx, thread, issue)

@@ -94,7 +94,8 @@ async def update(tx: Transaction, issue: Row, fields: IssuePatch) -> None:
     """Change a locked issue. The status comes last, so that a delegate that it starts sees the rest."""
     if fields.keys() - {"status"}:
         await _update_fields(tx, issue, fields)
-        issue = await records.lock_by_id(tx, issue["id"])
+        if fields.keys() & {"status", "blocked_by"}:
+            issue = await records.lock_by_id(tx, issue["id"])
     if "status" in fields:
         await progress.set_status(tx, issue, fields["status"])
     if "blocked_by" in fields:

@@ -1,6 +1,7 @@
 """A session's immutable lines."""
 
-from collections.abc import Sequence
+import orjson
+from pydantic import TypeAdapter
 
 from airside_protocol.reports import Activity
 from airside_store import queries
@@ -9,6 +10,8 @@ from airside_store.paging import Window
 
 sql = queries.load(__file__)
 
+_LINES = TypeAdapter(list[Activity])
+
 
 def announce(tx: Transaction, task: Row, type: str, **data: object) -> None:
     """Emit an event about a task or its session, to those who may see them."""
@@ -16,12 +19,12 @@ def announce(tx: Transaction, task: Row, type: str, **data: object) -> None:
     tx.emit(type, subject, issue_id=task["issue_id"], private_to=task["private_to"], **data)
 
 
-async def append(tx: Transaction, task: Row, activities: Sequence[Activity], attempt: int | None = None) -> None:
+async def append(tx: Transaction, task: Row, activities: list[Activity], attempt: int | None = None) -> None:
     """Add to the session of a locked task. An elicitation of the attempt at work becomes its open question."""
     attempt = task["attempt"] if attempt is None else attempt
-    rows = [activity.__dict__ for activity in activities]
+    rows = orjson.Fragment(_LINES.dump_json(activities, exclude_none=True))
     last = await sql.append(tx, session_id=task["session_id"], task_id=task["id"], attempt=attempt, rows=rows)
-    first = last - len(rows) + 1
+    first = last - len(activities) + 1
     agent = tx.acting_as(task["agent_id"], "agent")
     announce(agent, task, "activity.created", first=first, last=last)
     questions = [seq for seq, activity in enumerate(activities, first) if activity.type == "elicitation"]

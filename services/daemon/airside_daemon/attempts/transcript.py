@@ -20,6 +20,7 @@ _RAW_PART_BYTES = 64 * KIB
 _SETTLE_SECONDS = 0.5
 _RAW_SECONDS = 0.5
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def storable(text: str) -> str:
@@ -43,6 +44,8 @@ class Transcript:
         self._loop = asyncio.get_running_loop()
         self._passage: str | None = None
         self._passage_timer: asyncio.Handle | None = None
+        self._call: tuple[str, Any, dict[str, Any]] | None = None
+        """The last tool call and how it is shown, which its result repeats."""
         self._raw: list[str] = []
         self._raw_waiting = 0
         self._raw_total = 0
@@ -70,7 +73,7 @@ class Transcript:
 
     def shown_input(self, value: Any) -> Any:
         fitted = self._fit(value, JSON_DEPTH // 2)
-        text = json.dumps(fitted, ensure_ascii=False, default=str)
+        text = _as_json(fitted)
         return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text)
 
     def _fit(self, value: Any, depth: int) -> Any:
@@ -92,15 +95,10 @@ class Transcript:
 
     def act(self, tool: str, input: Any, result: str | None = None) -> None:
         """Without a result, the call has only begun."""
-        self.add(
-            Activity(
-                type="action",
-                tool=self.shown(tool, KIB),
-                input=self.shown_input(input),
-                result=None if result is None else self.shown(result),
-                ephemeral=result is None,
-            )
-        )
+        if self._call is None or self._call[0] != tool or self._call[1] is not input:
+            self._call = tool, input, {"tool": self.shown(tool, KIB), "input": self.shown_input(input)}
+        shown = None if result is None else self.shown(result)
+        self.add(Activity(type="action", **self._call[2], result=shown, ephemeral=result is None))
 
     def plan(self, plan: Plan) -> None:
         steps = [Step(content=self.shown(step.content, KIB), status=step.status) for step in plan.steps[:PLAN_STEPS]]

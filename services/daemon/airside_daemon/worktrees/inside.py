@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import functools
 import os
 import re
 import tempfile
@@ -107,8 +106,10 @@ async def _started(folder: SessionFolder, record: Record, script: _Script) -> As
         {**inherited(), "GIT_DIR": ".git", "GIT_LITERAL_PATHSPECS": "1", **dict(script.variables)}, {}
     )
     argv = ["/bin/sh", "-c", f'read -r word && cd "$PWD" || exit\n{script.text}', "sh", *script.args]
-    scratch = functools.partial(tempfile.TemporaryFile, dir=folder.root, buffering=0)
-    with scratch() as output, scratch() as errors:
+    with (
+        tempfile.TemporaryFile(dir=folder.root, buffering=0) as output,
+        tempfile.TemporaryFile(dir=folder.root) as errors,
+    ):
         with await confined(view, argv, env, path) as command:
             shell = _Shell(path, command, output, errors)
         try:
