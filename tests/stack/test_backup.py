@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import airside_store
-from tests.support.jobs import Job
+from tests.support.jobs import Job, new_agent
 from tests.support.stack import wait_for
 
 # Written as soon as a server runs, whatever its users do.
@@ -107,6 +107,21 @@ def test_a_backup_without_its_key_asks_for_it(stack, keyless, terminal):
     assert "AIRSIDE_SECRET_KEY" in terminal.refusal("restore", keyless)
     assert "AIRSIDE_SECRET_KEY" in terminal.refusal("restore", keyless, env={"AIRSIDE_SECRET_KEY": "another"})
     assert terminal.json("restore", keyless, env={"AIRSIDE_SECRET_KEY": key})["has_key"]
+
+
+def test_after_a_restore_without_the_key_only_agents_with_secrets_need_attention(new_stack, tmp_path):
+    stack, path = new_stack(), tmp_path / "keyless.zip"
+    plain, secretive = new_agent(stack.client), new_agent(stack.client, env={"API_KEY": "very-private-value"})
+    stack.cli("backup", path, "--without-key")
+    stack.down()
+    (stack.home / "stack/secrets.json").unlink()
+    stack.cli("restore", path, "--new-key", "--overwrite")
+    client = stack.up().client
+
+    assert Job(client, "say Done.", to=plain).ended()["status"] == "completed"
+    assert "AIRSIDE_SECRET_KEY" in Job(client, "say Done.", to=secretive).ended()["failure"]["message"]
+    stack.cli("agent", "edit", secretive, "--env", "API_KEY=entered-once-again")
+    assert Job(client, "say Done.", to=secretive).ended()["status"] == "completed"
 
 
 def test_a_damaged_backup_changes_nothing(keyless, terminal, tmp_path):

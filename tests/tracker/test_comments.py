@@ -1,6 +1,11 @@
 """Threads, reactions, edits and deletion."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import urllib3
+
+from airside_client import Client, Problem
+from tests.support.members import add_member
 
 
 def test_replies_join_the_thread_of_the_first_comment(client, create, refused):
@@ -75,3 +80,26 @@ def test_plain_requests_with_no_idempotency_key_write_and_announce_the_same(clie
     assert post("issues/XYZ-1/comments", {"body": "Lost"})["code"] == "issue_not_found"
     client.issues.assign("AIR-1", to="bot", when_online=True)
     assert len(post("issues/1/comments", {"body": "Heard"})["prompts"]) == 1
+
+
+def test_requests_that_arrive_together_each_get_their_own_answer(client, create):
+    key, ann = create(), add_member(client, "Ann")
+    callers = {
+        "owner": (client, "Same words"),
+        "ann": (ann, "Same words"),
+        "invalid": (ann, "A \0 in it"),
+        "invalid_token": (Client(client.url, "air_unknown", client.workspace), "Same words"),
+        "workspace_not_found": (Client(client.url, client.token, "a\0b"), "Same words"),
+    }
+
+    def post(name):
+        caller, body = callers[name]
+        try:
+            return "ann" if caller.issues.comment(key, body)["author"]["name"] == "Ann" else "owner"
+        except Problem as problem:
+            return problem.code
+
+    names = [*callers] * 30
+    with ThreadPoolExecutor(15) as pool:
+        assert list(pool.map(post, names)) == names
+    assert len(client.issues.comments(key)) == 60

@@ -81,6 +81,9 @@ def test_new_issues_go_on_top_and_can_be_moved(client, create):
     assert keys(client, order="manual") == [third, first, second]
     client.issues.edit(second, {"before": third})
     assert keys(client, order="manual") == [second, third, first]
+    create(status="done")
+    tied = client.issues.edit(create(), {"position": client.issues.get(third)["position"]})["key"]
+    assert keys(client, order="manual", status="todo", limit=1) == [second, tied, third, first]
 
 
 def test_a_custom_status_is_renamed_and_deleted_with_its_issues_kept(client, create, refused):

@@ -25,6 +25,10 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
+class Unreadable(Conflict):
+    pass
+
+
 class Vault:
     def __init__(self, secret_key: str) -> None:
         self._fernet = Fernet(base64.urlsafe_b64encode(hmac.digest(secret_key.encode(), b"vault", "sha256")))
@@ -37,4 +41,4 @@ class Vault:
             return orjson.loads(self._fernet.decrypt(sealed))
         except InvalidToken:
             detail = "A stored secret was encrypted with another key; set AIRSIDE_SECRET_KEY to the original one."
-            raise Conflict("wrong_secret_key", detail) from None
+            raise Unreadable("wrong_secret_key", detail) from None

@@ -5,12 +5,12 @@ from airside_protocol.briefs import AskPrompts, Brief, Claim, Prompts
 from airside_protocol.leases import Order
 from airside_protocol.problems import Conflict
 from airside_protocol.wire import AttemptId
-from airside_store import queries
+from airside_store import queries, vault
 from airside_store.budgets import enforcing
 from airside_store.database import Database, Row, Transaction
 from airside_store.paging import as_id
 from airside_store.sessions import activities, briefs, prompts
-from airside_store.tasks import queue
+from airside_store.tasks import endings, queue
 
 sql = queries.load(__file__)
 
@@ -42,8 +42,11 @@ async def claim(db: Database, machine: Row, request: Claim) -> Brief:
         if task is None or task["machine_id"] != machine["id"]:
             raise Conflict("not_offered", "This task is not offered to this machine.")
         if not (task["has_budgets"] and task["status"] == "queued" and await enforcing.enforce(tx, task)):
-            return await _open_attempt(tx, task, machine, request)
-    raise Conflict("not_offered", "This task waits for its budget.")
+            try:
+                return await _open_attempt(tx, task, machine, request)
+            except vault.Unreadable as problem:
+                await endings.give_up(tx, task, endings.describe("agent_error", problem.detail))
+    raise Conflict("not_offered", "This task waits for its budget, or cannot be run.")
 
 
 async def _open_attempt(tx: Transaction, task: Row, machine: Row, request: Claim) -> Brief:
