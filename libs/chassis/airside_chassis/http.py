@@ -54,6 +54,7 @@ def _listen(service: "Service", app: ASGIApp, port: int) -> None:
         timeout_keep_alive=75,  # longer than a load balancer's, so that it is the one to close
         timeout_graceful_shutdown=10,
         ws="websockets-sansio",
+        ws_ping_interval=None,  # feeds and daemons each have their own
         ws_per_message_deflate=False,  # it would compress each event once per client
         ws_max_size=2 * limits.NATS_MESSAGE_BYTES,
     )

@@ -49,9 +49,9 @@ class Listener:
     """One that falls too far behind is ended. It loses nothing, since it can resume from its cursor."""
 
     def __init__(
-        self, caller: Caller, wants: Callable[[Row], bool], wire: Wire, encode: Callable[[Frame], bytes]
+        self, caller: Caller, wants: Callable[[Row], bool] | None, wire: Wire, encode: Callable[[Frame], bytes]
     ) -> None:
-        self.caller, self._wants, self._wire, self._encode = caller, wants, wire, encode
+        self.caller, self.wants, self._wire, self._encode = caller, wants, wire, encode
         self._hidden = () if caller.is_admin else _FOR_ADMINS if caller.type == "member" else _FOR_ADMINS + _FOR_MEMBERS
         self.position = 0
         """It reads events up to here from the log, and is pushed the later ones."""
@@ -67,7 +67,7 @@ class Listener:
     def hears(self, event: Row) -> bool:
         if event["audience"] is not None and self.caller.actor_id not in event["audience"]:
             return False
-        return self._wants(event) and not event["type"].startswith(self._hidden)
+        return (not self.wants or self.wants(event)) and not event["type"].startswith(self._hidden)
 
     def is_unseated_by(self, event: Row) -> bool:
         """The event changed its rights. It must connect again, to be judged afresh."""
@@ -111,11 +111,14 @@ class _Channel:
     def publish(self, event: Row) -> None:
         frame = Frame(event["position"], event["resource"])
         self.position = frame.position
+        is_for_all = event["audience"] is None and not event["type"].startswith(_FOR_ADMINS + _FOR_MEMBERS)
         for listener in self.listeners:
-            if frame.position > listener.position and listener.hears(event):
+            if frame.position > listener.position and ((is_for_all and not listener.wants) or listener.hears(event)):
                 listener.push(frame)
-            if event["changes_rights"] and listener.is_unseated_by(event):
-                listener.end()
+        if event["changes_rights"]:
+            for listener in self.listeners:
+                if listener.is_unseated_by(event):
+                    listener.end()
 
 
 class Feed:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from typing import Any, Self
@@ -13,6 +14,8 @@ from airside_store.database import UNAVAILABLE
 
 _RECHECK_SECONDS = 60
 """The backstop for a lost message, and for a token that simply expires."""
+_BEAT_SECONDS = 5
+"""Checks that fall together are much cheaper than as many that each wake the process."""
 
 
 async def until_first(*directions: Coroutine[Any, Any, object]) -> None:
@@ -69,7 +72,7 @@ class Sockets:
         with contextlib.suppress(Problem):
             while not self._stopping.is_set():
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(doubt.wait(), _RECHECK_SECONDS)
+                    await asyncio.wait_for(doubt.wait(), _RECHECK_SECONDS - time.time() % _BEAT_SECONDS)
                 doubt.clear()
                 with contextlib.suppress(*UNAVAILABLE):
                     await check()

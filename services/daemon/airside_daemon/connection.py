@@ -62,7 +62,6 @@ class Connection:
                     max_reconnect_attempts=1,
                     reconnect_time_wait=0,
                     connect_timeout=_CONNECT_SECONDS,
-                    ping_interval=20,
                     error_cb=self._note,
                     closed_cb=self._lose,
                 )

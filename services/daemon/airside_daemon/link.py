@@ -22,6 +22,7 @@ from airside_protocol.wire import AttemptId, Message
 log = structlog.get_logger()
 
 _SLOWEST_REQUEST_SECONDS = 60
+_BEATS = 3
 _ENDING_REFUSALS = ("revoked", "protocol")
 
 
@@ -175,7 +176,9 @@ class Link:
                 self._online = True
             for order in renewed.orders:
                 self._holder.obey(order)
-            await connection.while_alive(self._beat_now.wait(), lease.heartbeat_seconds)
+            # On a beat of the clock, since the server answers many at once for much less than each on its own.
+            early = time.time() % (lease.heartbeat_seconds / _BEATS)
+            await connection.while_alive(self._beat_now.wait(), lease.heartbeat_seconds - early)
 
     async def _insist(self, connection: Connection, verb: subjects.Verb, build: Callable[[], Message]) -> bytes:
         """Repeats a request for as long as this connection lives."""

@@ -96,10 +96,10 @@ def _search_folders() -> list[Path]:
 def _locate(descriptor: Descriptor, folders: list[Path]) -> Installed | None:
     if descriptor.executable == SCRIPTED:
         return Installed(descriptor, Path(__file__).with_name("scripted.py"))
-    candidates = (folder / Path(descriptor.executable).expanduser() for folder in folders)
-    return next(
-        (Installed(descriptor, path) for path in candidates if os.access(path, os.X_OK) and path.is_file()), None
-    )
+    name = str(Path(descriptor.executable).expanduser())
+    candidates = (os.path.join(folder, name) for folder in folders)  # noqa: PTH118 (an idle daemon does little else)
+    found = (Path(path) for path in candidates if os.access(path, os.X_OK))
+    return next((Installed(descriptor, path) for path in found if path.is_file()), None)
 
 
 class Discovery:

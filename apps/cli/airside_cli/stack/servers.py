@@ -101,7 +101,7 @@ async def start_redis(children: Children, secrets: Secrets) -> dict[str, str]:
     if not is_embedded("redis"):
         return {"AIRSIDE_REDIS_URL": os.environ["AIRSIDE_REDIS_URL"]}
     port, config = free_port(), folder() / "valkey.conf"
-    lines = [f"bind {LOOPBACK}", f"port {port}", f"requirepass {secrets.redis_password}", 'save ""']
+    lines = [f"bind {LOOPBACK}", f"port {port}", f"requirepass {secrets.redis_password}", 'save ""', "hz 1"]
     write_private(config, "\n".join([*lines, "maxmemory 256mb", "maxmemory-policy allkeys-lru", ""]))
     command = [str(programs("redis") / "valkey-server"), str(config)]
     ready = answers(LOOPBACK, port, b"PING\r\n", b"-NOAUTH")

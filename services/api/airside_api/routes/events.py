@@ -62,7 +62,8 @@ async def _frames(
 
     async def frames() -> AsyncGenerator[list[Frame], None]:
         encode = attrgetter("websocket_message" if isinstance(connection, WebSocket) else "http_chunk")
-        state, listener = connection.app.state, Listener(caller, wants, connection.scope["wire"](), encode)
+        listener = Listener(caller, wants if issue or session else None, connection.scope["wire"](), encode)
+        state = connection.app.state
         async with (
             state.sockets.guard(caller.actor_id, lambda: callers.colleague(connection, slug), listener.end),
             contextlib.aclosing(state.feed.frames(listener, position)) as batches,
