@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+import sys
 import time
 import uuid
 
@@ -61,16 +62,20 @@ async def one_stop(product, agent, figures):
 
 
 async def batch(product, script, count):
-    """The seconds that it takes to finish this many tasks, and their issues."""
+    """The seconds that it takes to finish this many tasks, and the issues of those that completed."""
     agent, issues = product.agent(script), [product.issue(uuid.uuid4().hex) for _ in range(count)]
     await asyncio.sleep(0.5)
     started = time.time()
     await asyncio.gather(*(asyncio.to_thread(product.assign, issue, agent) for issue in issues))
+    completed = []
     for issue in issues:
-        while (status := product.task(issue)["status"]) != "completed":
-            assert status != "failed", product.task(issue)
+        while (status := product.task(issue)["status"]) not in ("completed", "failed"):
             await asyncio.sleep(0.05)
-    return time.time() - started, issues
+        if status == "completed":
+            completed.append(issue)
+        else:
+            print(f"A task of {product.name} failed: {product.task(issue)}", file=sys.stderr)
+    return time.time() - started, completed
 
 
 async def latencies(products, figures, rounds):
@@ -87,7 +92,8 @@ async def latencies(products, figures, rounds):
 
 async def throughput(products, figures):
     for product in products * 3:
-        figures.add("Tasks finished, 20 slots", product, 60 / (await batch(product, "say Done.", 60))[0])
+        seconds, issues = await batch(product, "say Done.", 60)
+        figures.add("Tasks finished, 20 slots", product, len(issues) / seconds)
         seconds, issues = await batch(product, "calls 1000", 10)
         figures.add("Activities stored, from 10 tasks", product, sum(map(product.stored, issues)) / seconds)
     figures.show("Tasks finished, 20 slots", "/s", more_is_better=True)

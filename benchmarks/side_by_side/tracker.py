@@ -7,7 +7,7 @@ import time
 import uuid
 
 from benchmarks.side_by_side import bare_fan_out
-from benchmarks.side_by_side.load import Watcher, requests
+from benchmarks.side_by_side.load import CONNECTIONS, Watcher, requests
 
 WORDS = [start + end for start in ("lan", "mor", "tek", "vis", "pol", "dra") for end in ("ter", "ion", "ket", "ums")]
 TIMED_ISSUES = 900
@@ -39,8 +39,10 @@ async def _read(product, figures, measure, path):
     """One request at a time for the latency, then many at once for about a second."""
     [first], _ = await requests(product, [("GET", path(), None)], 1)
     alone, _ = await requests(product, [("GET", path(), None) for _ in range(min(100, 4 + int(1 / first)))], 1)
-    count = min(3000, 16 + int(1 / statistics.median(alone)))
-    _, rate = await requests(product, [("GET", path(), None) for _ in range(count)])
+    typical = statistics.median(alone)
+    connections = CONNECTIONS if typical < 0.1 else 2  # a slow search, sixteen at once, times out
+    count = min(3000, 2 * connections + int(1 / typical))
+    _, rate = await requests(product, [("GET", path(), None) for _ in range(count)], connections)
     figures.add(measure, product, *alone)
     figures.add(f"{measure}, requests", product, rate)
 
