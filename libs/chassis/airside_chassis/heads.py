@@ -14,9 +14,7 @@ class BoundedHeads(HttpToolsProtocol):
         self._gathered += len(data)
         super().data_received(data)
         if self._gathered > limits.HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response(
-                f"A request's address and headers are at most {limits.HEAD_BYTES // limits.KIB} KiB."
-            )
+            self.send_400_response(_REFUSAL)
 
     def on_headers_complete(self) -> None:
         self._gathered = 0
