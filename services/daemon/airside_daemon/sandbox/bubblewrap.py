@@ -22,6 +22,7 @@ _MOST_SHIMS = 1000  # bubblewrap takes 9,000 arguments
 _LANDLOCK_CREATE_RULESET, _LANDLOCK_RESTRICT_SELF = 444, 446
 _LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET = 1
 _PR_SET_NO_NEW_PRIVS = 38
+_MFD_CLOEXEC = 1
 
 
 _located: dict[str | None, str] = {}
@@ -35,9 +36,14 @@ async def locate() -> str:
     return _located[path]
 
 
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
 def _close_abstract_sockets() -> None:
     """They belong to the shared network, so no mount hides them. Linux 6.12 can, for a thread and its children."""
-    libc = ctypes.CDLL(None)
+    libc = _libc()
     rules = struct.pack("QQQ", 0, 0, _LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET)
     ruleset = libc.syscall(_LANDLOCK_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0)
     if ruleset >= 0:
@@ -108,7 +114,8 @@ def command(
         options += ["--setenv", name, value]
     if any("\0" in option for option in options):
         raise ValueError("embedded null byte")
-    with os.fdopen(os.memfd_create("sandbox"), "w+b") as file:
+    # Python builds for old systems, such as conda-forge's, lack `os.memfd_create`.
+    with os.fdopen(_libc().memfd_create(b"sandbox", _MFD_CLOEXEC), "w+b") as file:
         file.write(os.fsencode("\0".join(options) + "\0"))
         file.seek(0)
         yield {
