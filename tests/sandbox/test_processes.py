@@ -2,7 +2,9 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -110,3 +112,29 @@ def test_orphans_are_ended_only_once_their_daemon_is_dead(user_home):
     assert running(name)
     assert asyncio.run(processes.end_orphans()) >= 2
     assert not running(name)
+
+
+@pytest.mark.parametrize("run", [uvloop.run, asyncio.run], ids=["uvloop", "asyncio"])
+def test_a_process_closes_its_own_pipes_and_no_file_of_another_thread(run, user_home):
+    over = threading.Event()
+
+    def use_files():
+        while not over.is_set():
+            os.close(os.open(os.devnull, os.O_RDONLY))
+
+    async def use_pipes(times):
+        for _ in range(times):
+            process = await processes.spawn(["cat"], env=os.environ)
+            process.stdin.close()
+            await asyncio.gather(process.stdout.read(), process.stderr.read(), process.wait())
+
+    run(use_pipes(1))
+    open_files = psutil.Process().num_fds()
+    with ThreadPoolExecutor() as pool:
+        bystander = pool.submit(use_files)
+        try:
+            run(use_pipes(300))
+        finally:
+            over.set()
+        bystander.result()
+    assert psutil.Process().num_fds() < open_files + 50

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import psutil
+import uvloop
 
 from airside_chassis.home import home_id
 from airside_protocol.limits import KIB, MIB
@@ -268,16 +269,24 @@ class ProcessTree:
         await self.wait()
 
 
+def _handed_over(pipe: IO[bytes] | None) -> IO[bytes]:
+    """uvloop closes a pipe's descriptor and then its file, by when another thread may have been given the number."""
+    assert pipe
+    with pipe:
+        closes_itself = not isinstance(asyncio.get_running_loop(), uvloop.Loop)
+        return os.fdopen(os.dup(pipe.fileno()), pipe.mode, buffering=0, closefd=closes_itself)
+
+
 async def _reader(pipe: IO[bytes] | None) -> asyncio.StreamReader:
     reader = asyncio.StreamReader(limit=_BUFFER_BYTES)
-    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), _handed_over(pipe))
     return reader
 
 
 async def _writer(pipe: IO[bytes] | None) -> asyncio.StreamWriter:
     loop = asyncio.get_running_loop()
     protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader())
-    transport, _ = await loop.connect_write_pipe(lambda: protocol, pipe)
+    transport, _ = await loop.connect_write_pipe(lambda: protocol, _handed_over(pipe))
     return asyncio.StreamWriter(transport, protocol, None, loop)
 
 
