@@ -95,7 +95,8 @@ async def measure(scratch: Path, files: int, rounds: int) -> dict[str, float]:
         task = brief(checkout, number)
         with timed("preparation_ms"):
             worktrees = await prepare(task)
-        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})  # the checkout for the next session
+        while background := asyncio.all_tasks() - {asyncio.current_task()}:  # the checkout for the next session
+            await asyncio.wait(background)
         with timed("sandboxed_command_ms"):
             launcher = sandbox.launcher(worktrees, task)
             await launcher.shell(AGENT)
