@@ -17,6 +17,10 @@ def commit_on(checkout, branch, name):
     sh(checkout, f"git checkout -q {branch}; touch {name}; git add {name}; git commit -qm {name}; git checkout -q main")
 
 
+def tidy(busy, max_age=86_400, quota_bytes=2**40):
+    return asyncio.run(clean_up(busy, max_age, quota_bytes))
+
+
 def test_the_diff_describes_every_kind_of_change(checkout):
     sh(checkout, "seq 50 >old; echo t >type; git add .; git commit -qm more")
     script = "echo more >>a.txt; rm b.txt; mv old 'new name'; printf '\\0' >bin; ln -sf a.txt type; seq 200000 >huge"
@@ -76,7 +80,7 @@ def test_when_saving_fails_the_worktree_stays_and_is_named(checkout):
     failure = session.deliver().failure
     assert failure.code == "delivery_failed"
     assert str(session.path) in failure.message
-    assert asyncio.run(clean_up(lambda _: False, max_age=0)) == []
+    assert tidy(lambda _: False, max_age=0) == []
 
     assert "were moved to" in session.prepare().notes
     assert [path.read_text() for path in session.path.parent.glob("*/work")] == ["precious\n"]
@@ -279,8 +283,8 @@ def test_clean_up_removes_only_idle_worktrees_whose_work_is_on_a_branch(checkout
     chat = Session()
     chat.task("touch notes")
 
-    assert asyncio.run(clean_up(lambda _: False)) == []
-    assert asyncio.run(clean_up(lambda session_id: session_id == busy.id, max_age=0)) == [done.id]
+    assert tidy(lambda _: False) == []
+    assert tidy(lambda session_id: session_id == busy.id, max_age=0) == [done.id]
     assert not done.path.exists()
     assert changed(done.task("touch y")) == ["x", "y"]
     assert changed(edited.task("true")) == ["by-hand", "x"]
@@ -292,9 +296,9 @@ def test_an_unused_mirror_goes_and_its_sessions_still_continue(checkout):
     deleted.task("touch unwanted")
     sh(checkout, f"git branch -D {deleted.branch}; git gc -q --prune=now")
     mirror = kept.worktrees.trees[0].objects.parent
-    asyncio.run(clean_up(lambda _: False, max_age=0))
+    tidy(lambda _: False, max_age=0)
     os.utime(mirror, (0, 0))
-    asyncio.run(clean_up(lambda _: False))
+    tidy(lambda _: False)
 
     assert not mirror.exists()
     assert changed(kept.task("touch y")) == ["x", "y"]
@@ -306,4 +310,4 @@ def test_the_quota_removes_the_longest_idle_first(checkout):
     older, newer = Session(checkout, agent="a"), Session(checkout, agent="b")
     for session in (older, newer):
         session.task("head -c 4000000 /dev/urandom >build.o")
-    assert asyncio.run(clean_up(lambda _: False, quota_bytes=6_000_000)) == [older.id]
+    assert tidy(lambda _: False, quota_bytes=6_000_000) == [older.id]

@@ -14,16 +14,12 @@ from airside_daemon.worktrees.folder import Record, SessionFolder, lock, session
 from airside_daemon.worktrees.git import Git
 from airside_daemon.worktrees.origins import ATTEMPTS, HEADS, mirror_path, mirrors_root, origin_of
 from airside_protocol.failures import AttemptFailed
-from airside_protocol.limits import KIB, MIB
+from airside_protocol.limits import KIB
 
-MAX_AGE_SECONDS = 14 * 24 * 3600
-QUOTA_BYTES = 20 * 1024 * MIB
 _MIRROR_GRACE_SECONDS = 3600  # a preparation uses a mirror before any record names it
 
 
-async def clean_up(
-    busy: Callable[[str], bool], max_age: float = MAX_AGE_SECONDS, quota_bytes: int = QUOTA_BYTES
-) -> list[str]:
+async def clean_up(busy: Callable[[str], bool], max_age: float, quota_bytes: int) -> list[str]:
     """The ids of the sessions whose files were removed. Their records stay, so a follow-up finds its branch."""
     folders = [SessionFolder(work.parent.name) for work in sessions_root().glob("*/work")]
     used = {folder: folder.files.stat().st_mtime if folder.files.exists() else 0 for folder in folders}

@@ -14,19 +14,10 @@ from airside_daemon.worktrees.inside import agent_email, target_refs
 from airside_daemon.worktrees.origins import HEADS, Checkout, Remote
 
 _PARALLEL = {"checkout.workers": "0", "checkout.thresholdForParallelism": "1000"}
-_CARRIED_SETTINGS = r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile)|remote\.origin\.url)$"
 
 
-async def members_settings(origin: Checkout | Remote) -> dict[str, str]:
-    """The git settings that decide how files look and which are ignored."""
-    done = await origin.git.attempt("config", "-z", "--get-regexp", _CARRIED_SETTINGS)
-    entries = (entry.partition("\n") for entry in os.fsdecode(done.stdout).split("\0")[:-1])
-    return {key: value or "true" for key, _, value in entries}
-
-
-async def create_worktree(
-    origin: Checkout | Remote, record: Record, path: Path, members: dict[str, str], notes: list[str]
-) -> None:
+async def create_worktree(origin: Checkout | Remote, record: Record, path: Path, notes: list[str]) -> None:
+    members = await origin.settings()
     settings = dict(members)
     url = settings.pop("remote.origin.url", None)
     default_ignores = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore")

@@ -25,6 +25,7 @@ HEADS = "refs/heads/"
 OWNERS = "refs/airside/sessions/"
 CHECKPOINTS = "refs/airside/checkpoints/"
 ATTEMPTS = "refs/airside/attempts/"
+_CARRIED_SETTINGS = r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile)|remote\.origin\.url)$"
 
 
 def owner_ref(session_id: str, branch: str) -> str:
@@ -71,11 +72,24 @@ def mirror_path(repo: RepoBrief) -> Path:
 
 
 class Origin(ABC):
+    """One is made for each preparation or delivery, and reads its settings and status once."""
+
+    git: Git
+
     def __init__(self, repo: RepoBrief) -> None:
         path = mirror_path(repo)
         self.objects = path / "objects"
         self.large_files = path / "lfs"
         self.mirror = Git(path, {"GIT_DIR": str(path)})
+        self._settings: dict[str, str] | None = None
+
+    async def settings(self) -> dict[str, str]:
+        """The member's git settings that decide how files look and which are ignored."""
+        if self._settings is None:
+            done = await self.git.attempt("config", "-z", "--get-regexp", _CARRIED_SETTINGS)
+            entries = (entry.partition("\n") for entry in os.fsdecode(done.stdout).split("\0")[:-1])
+            self._settings = {key: value or "true" for key, _, value in entries}
+        return self._settings
 
     def _create_mirror(self, *, sha256: bool) -> None:
         if not (self.mirror.cwd / "HEAD").exists():
@@ -122,7 +136,19 @@ class Checkout(Origin):
         self.git_dir, self.common_dir, self.bare, sha256 = _layout(path, changed)
         self.path = path
         self.git = Git(path)
+        self._status: list[str] | None = None
         self._create_mirror(sha256=sha256)
+
+    @property
+    def reading_files(self) -> Git:
+        """Clean filters run, so large files must land in the mirror's store too."""
+        return self.git.using({"lfs.storage": str(self.large_files)})
+
+    async def status(self) -> list[str]:
+        if self._status is None:
+            options = ("--porcelain=v2", "--untracked-files=all", "--no-renames")
+            self._status = [] if self.bare else await self.reading_files.paths("status", *options)
+        return self._status
 
     async def look(self) -> Refs:
         refs = await self.list_refs()

@@ -15,7 +15,7 @@ from dotenv import dotenv_values
 from airside_daemon.sandbox import Launcher
 from airside_daemon.sandbox.session_home import copy_if_newer
 from airside_daemon.worktrees import inside, large_files
-from airside_daemon.worktrees.creation import create_worktree, members_settings
+from airside_daemon.worktrees.creation import create_worktree
 from airside_daemon.worktrees.delivery import Handover, deliver_one
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import listed
@@ -143,7 +143,11 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
     if former and reusable and former.unsaved:
         await deliver_one(folder, former, Handover())
     copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
-    point = StartingPoint(brief, repo, name, origin, await origin.look(), copied, notes)
+    if isinstance(origin, Checkout) and not (former or repo.base_branch or repo.start_from):
+        refs, *_ = await asyncio.gather(origin.look(), origin.status(), origin.settings())  # all that it will want
+    else:
+        refs = await origin.look()
+    point = StartingPoint(brief, repo, name, origin, refs, copied, notes)
     if former and reusable:
         # Work that could not be saved must not be checked out over.
         record = former.model_copy() if former.unsaved else await point.continued(former)
@@ -155,16 +159,14 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
     else:
         if former and (await origin.mirror.attempt("cat-file", "-e", former.head)).returncode:
             former = None  # cleaned up here, and its branch was deleted
-        record, settings = await asyncio.gather(
-            point.continued(former) if former else point.first(), members_settings(origin)
-        )
+        record = await (point.continued(former) if former else point.first())
         record.large_files = await large_files.uses_large_files(origin, record.head)
         record.set_up, record.stray, record.copied = None, False, copied
         if path.exists() or path.is_symlink():
             aside = path.rename(path.with_name(f"{name}.{time.time_ns()}"))
             notes.append(f"{path} was not a usable worktree. Its files were moved to {aside}.")
         try:
-            await create_worktree(origin, record, path, settings, notes)
+            await create_worktree(origin, record, path, notes)
         except BaseException:
             await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
             raise

@@ -2,7 +2,7 @@
 # Arguments: files that must never be committed. Variables: BRANCH, MESSAGE, SAVED (the head last saved), TARGET,
 # and PEEK, which leaves the index and the refs alone because the agent is still at work.
 set -e
-stray=no withheld=no parents= head_tree= newline='
+stray=no withheld=no parents= head_tree= tips=unknown newline='
 '
 
 if [ -n "$PEEK" ]; then
@@ -40,8 +40,11 @@ case $changes$newline in
 esac
 
 read -r current <.git/HEAD
-head=$(git rev-parse HEAD 'HEAD^{tree}' 2>/dev/null) || head=$SAVED
-case $head in *"$newline"*) head_tree=${head#*"$newline"} head=${head%"$newline"*} ;; esac
+head=$SAVED
+if ids=$(git rev-parse HEAD 'HEAD^{tree}' --branches --glob='refs/stas[h]' 2>/dev/null); then
+    head=${ids%%"$newline"*} ids=${ids#*"$newline"}
+    head_tree=${ids%%"$newline"*} tips=${ids#"$head_tree"}
+fi
 found=$head
 if [ $# -gt 0 ]; then
     git rm -q -f --cached --ignore-unmatch -- "$@"
@@ -81,7 +84,13 @@ if [ -z "$PEEK" ]; then
         git symbolic-ref HEAD "refs/heads/$BRANCH"
         rm -rf .git/MERGE_HEAD .git/MERGE_MSG .git/CHERRY_PICK_HEAD .git/rebase-merge .git/rebase-apply
     fi
-    [ -z "$(git rev-list -1 --branches --glob='refs/stas[h]' "^$head" "^$TARGET")" ] || stray=yes
+    elsewhere=
+    for tip in $tips; do
+        [ "$tip" = "$TARGET" ] || [ "$tip $withheld" = "$found no" ] || elsewhere=yes
+    done
+    if [ -n "$elsewhere" ] && [ -n "$(git rev-list -1 --branches --glob='refs/stas[h]' "^$head" "^$TARGET")" ]; then
+        stray=yes
+    fi
     if [ -e .gitmodules ]; then
         unsent='git status --porcelain; git rev-list -1 HEAD --not --remotes --glob=refs/airside'
         [ -z "$(git submodule foreach -q --recursive "$unsent" || echo unknown)" ] || stray=yes

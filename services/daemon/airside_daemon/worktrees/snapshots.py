@@ -57,9 +57,7 @@ async def take_snapshot(checkout: Checkout, base: str, withheld: list[str], note
     """None if the working directory is just as `base` has it."""
     if checkout.bare:
         return None
-    # Clean filters run, so large files must land in the mirror's store too.
-    git = checkout.git.using({"lfs.storage": str(checkout.large_files)})
-    entries = await git.paths("status", "--porcelain=v2", "--untracked-files=all", "--no-renames")
+    entries = await checkout.status()
     changed: list[str] = []
     deleted: list[str] = []
     untracked: list[str] = []
@@ -98,7 +96,7 @@ async def take_snapshot(checkout: Checkout, base: str, withheld: list[str], note
         index = f"{scratch}/index"
         with contextlib.suppress(FileNotFoundError):
             shutil.copy2(checkout.git_dir / "index", index)
-        git = git.using(GIT_INDEX_FILE=index, GIT_OBJECT_DIRECTORY=str(checkout.objects))
+        git = checkout.reading_files.using(GIT_INDEX_FILE=index, GIT_OBJECT_DIRECTORY=str(checkout.objects))
         git = git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(checkout.common_dir / "objects"))
         await _update_index(git, deleted, "--force-remove")
         await _update_index(git, changed + untracked, "--add", "--remove", "--replace")
