@@ -25,6 +25,11 @@ def disk_full_at(size):
         signal.signal(signal.SIGXFSZ, handler)
 
 
+def add(spool, report):
+    spool.append(report)
+    spool.write()
+
+
 def deliver_batch(spool, stored, *, reply_lost=False):
     for entry in spool.batch():
         assert entry.number <= len(stored) + 1
@@ -55,7 +60,7 @@ def test_reports_arrive_once_and_in_order(tmp_path_factory, steps):
             added.append(f"{len(added)}\n" + "x" * size)
             room = sum(path.stat().st_size for path in folder.iterdir()) + 10
             with disk_full_at(room) if "full" in step else contextlib.nullcontext():
-                spool.append(Raw(text=added[-1]))
+                add(spool, Raw(text=added[-1]))
         else:
             deliver_batch(spool, stored, reply_lost=step != "send")
     assert deliver_all(spool, stored) == added
@@ -66,13 +71,13 @@ def test_reports_arrive_once_and_in_order(tmp_path_factory, steps):
 def test_a_crash_loses_only_the_line_that_it_tore(tmp_path):
     spool = Spool.create(tmp_path, HEADER)
     for text in "abc":
-        spool.append(Raw(text=text))
+        add(spool, Raw(text=text))
     [path] = tmp_path.iterdir()
     path.write_bytes(path.read_bytes()[:-3])
 
     [left] = Spool.left_in(tmp_path)
     assert (left.header, left.finished) == (HEADER, False)
-    left.append(Finished(outcome="stopped"))
+    add(left, Finished(outcome="stopped"))
 
     [left] = Spool.left_in(tmp_path)
     assert left.finished
@@ -80,17 +85,17 @@ def test_a_crash_loses_only_the_line_that_it_tore(tmp_path):
 
 
 def test_numbering_goes_on_after_reports_that_never_reached_the_disk(tmp_path):
-    Spool.create(tmp_path, HEADER).append(Raw(text="a"))
+    add(Spool.create(tmp_path, HEADER), Raw(text="a"))
     [left] = Spool.left_in(tmp_path)
     left.mark_stored(7)
-    left.append(Finished(outcome="stopped"))
+    add(left, Finished(outcome="stopped"))
     assert [entry.number for entry in left.batch()] == [8]
 
 
 def test_batches_and_the_file_stay_small(tmp_path):
     spool, stored = Spool.create(tmp_path, HEADER), []
     for _ in range(100):
-        spool.append(Raw(text="x" * 50_000))
+        add(spool, Raw(text="x" * 50_000))
     assert sum(len(entry.json) for entry in spool.batch()) <= BATCH_BYTES
     assert len(deliver_all(spool, stored)) == 100
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1000
@@ -100,7 +105,7 @@ def test_a_full_disk_holds_the_agent_back_until_the_server_takes_the_reports(tmp
     async def scenario():
         spool = Spool.create(tmp_path, HEADER)
         with disk_full_at(0):
-            spool.append(Raw(text="x" * (MEMORY_BYTES + 1)))
+            add(spool, Raw(text="x" * (MEMORY_BYTES + 1)))
             waiting = asyncio.create_task(spool.room())
             await asyncio.sleep(0)
             held_back = not waiting.done()

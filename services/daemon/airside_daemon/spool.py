@@ -85,25 +85,31 @@ class Spool:
             yield spool
 
     def append(self, report: Report) -> None:
+        """It stays in memory until the next `write`."""
         self._count += 1
         self.finished = report.kind == "finished"
         line = b"%d %b\n" % (self._count, report.model_dump_json(exclude_none=report.kind == "activity").encode())
         self._unwritten.append(line)
         self._unwritten_bytes += len(line)
-        with contextlib.suppress(OSError):
-            self._write()
         if report.kind not in _UNHURRIED:
             self._hurried = self._count
         self._grew.set()
 
-    def _write(self) -> None:
-        if self._file is None:
-            self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-        if not self._size:
-            self._extend(self._file, self._header_line)
-        while self._unwritten:
-            self._extend(self._file, self._unwritten[0])
-            self._unwritten_bytes -= len(self._unwritten.popleft())
+    @property
+    def written(self) -> bool:
+        return not self._unwritten
+
+    def write(self) -> None:
+        if self.written:
+            return
+        with contextlib.suppress(OSError):
+            if self._file is None:
+                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            if not self._size:
+                self._extend(self._file, self._header_line)
+            self._extend(self._file, b"".join(self._unwritten))
+            self._unwritten.clear()
+            self._unwritten_bytes = 0
 
     def _extend(self, file: int, line: bytes) -> None:
         if os.pwrite(file, line, self._size) < len(line):
@@ -114,11 +120,11 @@ class Spool:
     async def room(self) -> None:
         """Waits while neither the disk nor the server takes reports, which holds back the agent's output."""
         while self._unwritten_bytes > MEMORY_BYTES:
-            self._shrank.clear()
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._shrank.wait(), 1)
-            with contextlib.suppress(OSError):
-                self._write()
+            self.write()
+            if not self.written:
+                self._shrank.clear()
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._shrank.wait(), 1)
 
     @property
     def drained(self) -> bool:
@@ -174,8 +180,8 @@ class Spool:
 
     async def sync(self) -> None:
         """Makes what is written outlast a power cut."""
+        self.write()
         with contextlib.suppress(OSError):
-            self._write()
             if self._file is not None:
                 await asyncio.to_thread(os.fsync, self._file)
 

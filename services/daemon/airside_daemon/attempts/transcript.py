@@ -17,6 +17,8 @@ PLAN_STEPS = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LONGEST_SECRET = 8 * KIB
 _RAW_PART_BYTES = 64 * KIB
+_PREVIEW_SECONDS = 0.002
+"""A turn's result follows its last passage sooner than this, and the passage then needs no preview."""
 _SETTLE_SECONDS = 0.5
 _RAW_SECONDS = 0.5
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
@@ -24,7 +26,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def masker_for(agent: AgentBrief | None, *tokens: str) -> Masker:
@@ -60,6 +62,12 @@ class Transcript:
             self._keep_passage()
         if report.kind == "finished":
             self._flush_raw()
+        self._append(report)
+
+    def _append(self, report: Report) -> None:
+        """What one read of the CLI's output brings is written at once."""
+        if self._spool.written:
+            self._loop.call_soon(self._spool.write)
         self._spool.append(report)
 
     def shown(self, text: str, limit: int = SHOWN_BYTES) -> str:
@@ -113,7 +121,7 @@ class Transcript:
         """Shows a passage at once. It lasts as a thought unless it turns out to be the turn's response."""
         self._keep_passage()
         self._passage = self.shown(text)
-        self._passage_timer = self._loop.call_soon(self._preview_passage)
+        self._passage_timer = self._loop.call_later(_PREVIEW_SECONDS, self._preview_passage)
 
     def respond(self, text: str) -> None:
         body = self.shown(text)
@@ -122,7 +130,7 @@ class Transcript:
         self.add(Activity(type="response", body=body))
 
     def _preview_passage(self) -> None:
-        self._spool.append(Activity(type="thought", body=self._passage or "", ephemeral=True))
+        self._append(Activity(type="thought", body=self._passage or "", ephemeral=True))
         self._passage_timer = self._loop.call_later(_SETTLE_SECONDS, self._keep_passage)
 
     def _take_passage(self) -> str | None:
@@ -133,7 +141,7 @@ class Transcript:
 
     def _keep_passage(self) -> None:
         if passage := self._take_passage():
-            self._spool.append(Activity(type="thought", body=passage))
+            self._append(Activity(type="thought", body=passage))
 
     def stream(self, so_far: str) -> None:
         """Shows a passage as it grows, but only while the server keeps up."""
@@ -158,5 +166,5 @@ class Transcript:
         if self._raw_timer:
             self._raw_timer.cancel()
         if self._raw:
-            self._spool.append(Raw(text=self.masker.text(storable("\n".join(self._raw) + "\n"))))
+            self._append(Raw(text=self.masker.text(storable("\n".join(self._raw) + "\n"))))
         self._raw, self._raw_waiting, self._raw_timer = [], 0, None
