@@ -10,7 +10,7 @@ import psutil
 import pytest
 import uvloop
 
-from airside_daemon import processes
+from airside_daemon import marks, processes
 from airside_daemon.sandbox import Sandbox
 from airside_protocol.failures import AttemptFailed
 from tests.worktrees.sessions import Session
@@ -88,7 +88,7 @@ def test_a_terminal_carries_keys_size_and_ctrl_c(launcher):
 
 DAEMON = """
 import asyncio, os, sys
-from airside_daemon import processes
+from airside_daemon import marks, processes
 
 async def main():
     agent = await processes.spawn(["sh", "-c", sys.argv[1]], env=os.environ)
@@ -106,11 +106,11 @@ def test_orphans_are_ended_only_once_their_daemon_is_dead(user_home):
         [sys.executable, "-c", DAEMON, f"{escapee(name)}; sleep 600"], stdout=subprocess.PIPE
     ) as daemon:
         daemon.stdout.readline()
-        spared = asyncio.run(processes.end_orphans()) == 0
+        spared = marks.end_orphans() == 0
         daemon.kill()
     assert spared
     assert running(name)
-    assert asyncio.run(processes.end_orphans()) >= 2
+    assert marks.end_orphans() >= 2
     assert not running(name)
 
 

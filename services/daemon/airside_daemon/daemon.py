@@ -16,11 +16,10 @@ import structlog
 
 from airside_chassis import tracing
 from airside_chassis.home import home, home_id, try_lock
-from airside_daemon import sessions
+from airside_daemon import marks, sessions
 from airside_daemon.attempts.holding import Holding
 from airside_daemon.attempts.runner import Equipment
 from airside_daemon.link import Link
-from airside_daemon.processes import end_orphans
 from airside_daemon.runtimes import Discovery
 from airside_daemon.server import Machine, sign_in
 from airside_daemon.settings import Settings, state_folder
@@ -182,7 +181,7 @@ class Daemon:
 async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:
     tracing.configure("daemon")
     loop = asyncio.get_running_loop()
-    await end_orphans()
+    marks.end_orphans()
     signing_in = asyncio.create_task(sign_in(settings, to_remember))
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, signing_in.cancel)

@@ -1,45 +1,26 @@
-"""Starting processes, and ending all that descend from them.
-
-Each spawn gets a mark that its descendants inherit, whatever session or parent they move to. It is an environment
-variable and, on Linux, also the value of a resource limit that the kernel does not use, which survives `env -i`.
-"""
+"""Starting processes, none of whose descendants outlives them."""
 
 import asyncio
 import contextlib
-import functools
 import os
-import resource
-import secrets
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
-import time
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import psutil
 import uvloop
 
-from airside_chassis.home import home_id
+from airside_daemon import marks
 from airside_protocol.limits import KIB, MIB
 
 T = TypeVar("T")
 
-MARK_VARIABLE = "AIRSIDE_PROCESS_MARK"
-_RLIMIT_LOCKS = 10
-_PF_EXITING = 4
-_SERIAL_BITS, _PID_BITS, _HOME_BITS = 22, 22, 18
-_SWEEP_SECONDS = 5
 _PIPE_BYTES = 64 * KIB
 _BUFFER_BYTES = MIB  # a child that prints faster than it is read is held back
-
-_live_marks: set[int] = set()
-_strangers: set[tuple[int, int]] = set()
 
 
 def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
@@ -55,93 +36,6 @@ def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(result)
-
-
-@functools.cache
-def _home_mark(_location: str | None) -> int:
-    return zlib.crc32(home_id().encode()) % (1 << _HOME_BITS)
-
-
-def _new_mark() -> int:
-    """Names the home, this daemon and the spawn."""
-    daemon = _home_mark(os.environ.get("AIRSIDE_HOME")) << _PID_BITS | os.getpid()
-    return daemon << _SERIAL_BITS | secrets.randbits(_SERIAL_BITS)
-
-
-def _mark_of(pid: int) -> int | None:
-    """0 for a process that has none, and None if that cannot be told yet, as in the middle of an exec."""
-    if sys.platform != "linux":
-        return int(psutil.Process(pid).environ().get(MARK_VARIABLE, 0))
-    limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
-    if limit >= 1 << _SERIAL_BITS and limit != resource.RLIM_INFINITY:
-        return limit
-    with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:  # noqa: PTH123 (runs for every process)
-        variables = file.read()
-    return int(variables.partition(f"{MARK_VARIABLE}=".encode())[2].partition(b"\0")[0] or 0) if variables else None
-
-
-def _marked() -> Iterator[tuple[int, int]]:
-    """Each marked process's pid and mark. On Linux, a stranger is looked at once: a reused pid has a new inode."""
-    if sys.platform == "linux":
-        everyone = {(int(entry.name), entry.inode()) for entry in os.scandir("/proc") if entry.name.isdigit()}
-    else:
-        everyone = {(pid, time.monotonic_ns()) for pid in psutil.pids()}
-    _strangers.intersection_update(everyone)
-    for process in everyone - _strangers:
-        try:
-            mark = _mark_of(process[0])
-        except (PermissionError, ProcessLookupError, FileNotFoundError, ValueError, psutil.Error):
-            mark = 0  # gone, or someone else's
-        except OSError:
-            continue
-        if mark:
-            yield process[0], mark
-        elif mark == 0:
-            _strangers.add(process)
-
-
-def _can_run(pid: int) -> bool:
-    """Not once its last thread is exiting, though Linux may spend milliseconds more taking a sandbox apart."""
-    if sys.platform != "linux":
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-    return not int(fields[6]) & _PF_EXITING or int(fields[17]) > 1
-
-
-def _sweep(doomed: Callable[[int, int], bool]) -> int:
-    """Kill marked processes until none is left, since one may fork while it is being found."""
-    ended: set[int] = set()
-    deadline = time.monotonic() + _SWEEP_SECONDS
-    while time.monotonic() < deadline:
-        found = False
-        for pid, mark in _marked():
-            with contextlib.suppress(OSError, psutil.Error):
-                if doomed(mark, pid) and _can_run(pid):
-                    os.kill(pid, signal.SIGKILL)
-                    ended.add(pid)
-                    found = True
-        if not found:
-            break
-        time.sleep(0.001)
-    return len(ended)
-
-
-async def end_orphans() -> int:
-    """Kill what dead daemons of this home left behind, and say how many processes that was."""
-    this_home = _home_mark(os.environ.get("AIRSIDE_HOME"))
-
-    def orphaned(mark: int, pid: int) -> bool:
-        home, daemon_pid = divmod(mark >> _SERIAL_BITS, 1 << _PID_BITS)
-        if home != this_home or mark in _live_marks or pid == os.getpid():
-            return False
-        try:
-            daemon = psutil.Process(daemon_pid)
-            reused = daemon_pid == os.getpid() or daemon.create_time() > psutil.Process(pid).create_time()
-            return reused or daemon.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return await in_thread(lambda: _sweep(orphaned))
 
 
 def _kill_group(child: "subprocess.Popen[bytes]") -> None:
@@ -186,7 +80,7 @@ async def run(
 
     The subprocess module starts it with vfork, which is several times quicker than the event loop's fork.
     """
-    mark = _new_mark()
+    mark = marks.new()
     with contextlib.ExitStack() as files:
         if stdin and isinstance(stdin, bytes):
             given = files.enter_context(tempfile.TemporaryFile())
@@ -195,7 +89,7 @@ async def run(
             stdin = given
         child = subprocess.Popen(
             argv,
-            env={**env, MARK_VARIABLE: str(mark)},
+            env={**env, marks.VARIABLE: str(mark)},
             cwd=cwd,
             stdin=subprocess.DEVNULL if isinstance(stdin, bytes) else stdin,
             stdout=stdout or subprocess.PIPE,
@@ -203,17 +97,17 @@ async def run(
             bufsize=0,
             start_new_session=True,
         )
-    _live_marks.add(mark)
+    marks.live.add(mark)
     try:
         with _collected(child.stdout) as output, _collected(child.stderr) as errors:
             # It closes its pipes by exiting, so the wait is over at once.
             done = await output, await errors, child.wait()
     except asyncio.CancelledError:
         _kill_group(child)
-        await in_thread(lambda: (child.wait(), _sweep(lambda found, _: found == mark)))
+        await in_thread(lambda: (child.wait(), marks.end(mark)))
         raise
     finally:
-        _live_marks.discard(mark)
+        marks.live.discard(mark)
     return subprocess.CompletedProcess(argv, done[2], *done[:2])
 
 
@@ -228,7 +122,7 @@ class ProcessTree:
         restrict_thread: Callable[[], None] | None = None,
         **options: Any,
     ) -> None:
-        mark = _new_mark()
+        mark = marks.new()
         started: Future[subprocess.Popen[bytes]] = Future()
 
         # One thread starts the child and waits for it: bubblewrap dies with the thread that started it.
@@ -236,19 +130,19 @@ class ProcessTree:
             try:
                 if restrict_thread:
                     restrict_thread()
-                child = subprocess.Popen(argv, env={**env, MARK_VARIABLE: str(mark)}, start_new_session=True, **options)
+                child = subprocess.Popen(
+                    argv, env={**env, marks.VARIABLE: str(mark)}, start_new_session=True, **options
+                )
             except Exception as error:
                 started.set_exception(error)
                 return 127
-            _live_marks.add(mark)
-            if sys.platform == "linux":
-                with contextlib.suppress(OSError, ValueError):
-                    resource.prlimit(child.pid, _RLIMIT_LOCKS, (mark, resource.RLIM_INFINITY))
+            marks.live.add(mark)
+            marks.stamp(child.pid, mark)
             started.set_result(child)
             status = child.wait()
             _kill_group(child)
-            _sweep(lambda found, _: found == mark)
-            _live_marks.discard(mark)
+            marks.end(mark)
+            marks.live.discard(mark)
             return status
 
         self._ended = in_thread(supervise)
