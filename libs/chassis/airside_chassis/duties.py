@@ -1,18 +1,16 @@
 """Background work that runs when it is woken, with a timer as the backstop."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 
 import structlog
 
+from airside_chassis.beats import on_the_beat
 from airside_store.database import UNAVAILABLE
 
 log = structlog.get_logger()
 
-_BEAT = 2
-_SLACK = 0.01
-"""A timer may fire just before its beat, and must not then fire again on it."""
+_BEAT_SECONDS = 2
 
 Work = Callable[[], Awaitable[bool | None]]
 """Returns True if there is more to do at once."""
@@ -38,9 +36,7 @@ class Duty:
             if await self._try():
                 continue
             await asyncio.sleep(self._rest)
-            # On a beat of the clock, so that an idle process wakes once for all of its duties.
-            early = (time.time() + _SLACK) % min(self._every, _BEAT) - _SLACK
-            timer = asyncio.get_running_loop().call_later(self._every - early, self.wake)
+            timer = asyncio.get_running_loop().call_later(on_the_beat(self._every, _BEAT_SECONDS), self.wake)
             await self._woken.wait()
             timer.cancel()
             if self._lag:

@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
-import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from typing import Any, Self
 
+from airside_chassis.beats import on_the_beat
 from airside_chassis.service import Service
 from airside_protocol import subjects
 from airside_protocol.problems import Problem
@@ -14,8 +14,7 @@ from airside_store.database import UNAVAILABLE
 
 _RECHECK_SECONDS = 60
 """The backstop for a lost message, and for a token that simply expires."""
-_BEAT_SECONDS = 5
-"""Checks that fall together are much cheaper than as many that each wake the process."""
+_BEAT_SECONDS = 10
 
 
 async def until_first(*directions: Coroutine[Any, Any, object]) -> None:
@@ -72,7 +71,7 @@ class Sockets:
         with contextlib.suppress(Problem):
             while not self._stopping.is_set():
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(doubt.wait(), _RECHECK_SECONDS - time.time() % _BEAT_SECONDS)
+                    await asyncio.wait_for(doubt.wait(), on_the_beat(_RECHECK_SECONDS, _BEAT_SECONDS))
                 doubt.clear()
                 with contextlib.suppress(*UNAVAILABLE):
                     await check()

@@ -11,6 +11,7 @@ import structlog
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
+from airside_chassis.beats import on_the_beat
 from airside_daemon import calls
 from airside_daemon.connection import Connection, Refused
 from airside_daemon.server import TOKEN_REFUSED, WRONG_SERVER, Backoff, Machine, Unreachable
@@ -176,9 +177,8 @@ class Link:
                 self._online = True
             for order in renewed.orders:
                 self._holder.obey(order)
-            # On a beat of the clock, since the server answers many at once for much less than each on its own.
-            early = time.time() % (lease.heartbeat_seconds / _BEATS)
-            await connection.while_alive(self._beat_now.wait(), lease.heartbeat_seconds - early)
+            pause = on_the_beat(lease.heartbeat_seconds, lease.heartbeat_seconds / _BEATS)
+            await connection.while_alive(self._beat_now.wait(), pause)
 
     async def _insist(self, connection: Connection, verb: subjects.Verb, build: Callable[[], Message]) -> bytes:
         """Repeats a request for as long as this connection lives."""
