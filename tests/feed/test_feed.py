@@ -9,7 +9,7 @@ import pytest
 
 from airside_protocol.problems import Problem
 from tests.support.feeds import TRANSPORTS, open_feed
-from tests.support.members import add_member
+from tests.support.members import add_member, agent_at_work
 from tests.support.notices import member_id, settle, transaction
 from tests.support.stack import wait_for
 
@@ -141,3 +141,14 @@ def test_a_client_that_stops_reading_is_cut_off_and_holds_up_nobody(workspace):
             wait_for(lambda stalled=stalled: stalled.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR), what="a reset")
         owner.issues.comment(key, "Still live")
         assert healthy.until("comment.created")[-1]["comment"]["body"] == "Still live"
+
+
+def test_an_agents_feed_leaves_out_what_is_for_members(workspace, start_daemon):
+    owner = workspace.client
+    agent, task = agent_at_work(owner, start_daemon(owner))
+    with open_feed(agent, TRANSPORTS[0]) as agents, open_feed(owner, TRANSPORTS[0]) as owners:
+        write(workspace, ("connector.created", {}), ("app.created", {}))
+        owner.issues.create({"title": "End"})
+        assert {"connector.created", "app.created"} <= set(types(owners.until("issue.created", "End")))
+        assert not {"connector.created", "app.created"} & set(types(agents.until("issue.created", "End")))
+    owner.tasks.stop(task["id"])

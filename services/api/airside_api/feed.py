@@ -111,9 +111,8 @@ class _Channel:
     def publish(self, event: Row) -> None:
         frame = Frame(event["position"], event["resource"])
         self.position = frame.position
-        is_for_all = event["audience"] is None and not event["type"].startswith(_FOR_ADMINS + _FOR_MEMBERS)
         for listener in self.listeners:
-            if frame.position > listener.position and ((is_for_all and not listener.wants) or listener.hears(event)):
+            if frame.position > listener.position and listener.hears(event):
                 listener.push(frame)
         if event["changes_rights"]:
             for listener in self.listeners:
