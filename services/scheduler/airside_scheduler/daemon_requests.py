@@ -29,6 +29,8 @@ log = structlog.get_logger()
 Handler = Callable[[Database, str, Any], Awaitable[Message | None]]
 
 _WORKERS = 4
+_HEARTBEAT_WORKERS = 64
+"""They share one query."""
 _ESCAPED_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
 
 
@@ -74,7 +76,8 @@ async def listen(service: Service) -> None:
             await _answer(service, verb, message)
 
     for verb in _VERBS:
-        await service.answer(subjects.request("*", verb), "scheduler", partial(answer, verb), _WORKERS)
+        workers = _HEARTBEAT_WORKERS if verb == "heartbeat" else _WORKERS
+        await service.answer(subjects.request("*", verb), "scheduler", partial(answer, verb), workers)
 
 
 async def _answer(service: Service, verb: subjects.Verb, message: Msg) -> None:

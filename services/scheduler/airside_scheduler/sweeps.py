@@ -19,6 +19,8 @@ async def start(service: Service, dispatcher: Dispatcher) -> None:
             return  # daemons cannot reach us, so their silence is no fault of theirs
         await leases.note_uptime(db)
         await leases.expire(db)
+        if not await deadlines.any_live_task(db):
+            return
         await deadlines.fail_over(db)
         await deadlines.mark_unresponsive(db)
         await deadlines.release_due(db)

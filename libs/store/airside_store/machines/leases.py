@@ -6,6 +6,7 @@ from airside_protocol.wire import AttemptId
 from airside_store import queries
 from airside_store.database import Database, Row
 from airside_store.machines import registry
+from airside_store.paging import as_id
 from airside_store.tasks import endings
 from airside_store.vault import digest, new_token
 
@@ -45,9 +46,15 @@ async def open_lease(db: Database, machine_id: str, hello: Hello) -> Welcome:
     )
 
 
+async def _renew_all(db: Database, leases: list[tuple[str, str]]) -> list[Row | None]:
+    ids, hashes = zip(*sorted(leases), strict=True)  # so that replicas take their locks in one order
+    renewed = {(row["id"], row["lease_hash"]): row for row in await sql.renew(db, ids=ids, lease_hashes=hashes)}
+    return [renewed.get(lease) for lease in leases]
+
+
 async def renew(db: Database, machine_id: str, heartbeat: Heartbeat) -> Renewed:
-    """An idle machine's heartbeat is one statement."""
-    machine = await sql.renew(db, id=machine_id, lease_hash=digest(heartbeat.secret))
+    """The heartbeats of idle machines that arrive together are one statement."""
+    machine = await db.batched(_renew_all, (machine_id, digest(heartbeat.secret))) if as_id(machine_id) else None
     if machine is None:
         raise _lease_unknown()
     system = db.system(machine["workspace_id"])

@@ -14,12 +14,14 @@ returning lease_id;
 update tasks set machine_id = null, offered_until = null
 where id = any (array(select id from tasks where machine_id = :id and status = 'queued' for no key update skip locked));
 
--- name: renew^
+-- name: renew
 -- Need not wait for the disk: after a crash of PostgreSQL the clocks start again.
 update machines m set renewed_at = clock_timestamp()
-from machines previous
-where m.id = :id and m.lease_hash = :lease_hash and previous.id = m.id
-returning m.workspace_id, m.name, m.online, m.draining, set_config('synchronous_commit', 'off', true),
+from unnest(:ids::text[], :lease_hashes::text[]) asked (id, lease_hash), lateral (
+    select id, renewed_at from machines where id = asked.id::uuid and lease_hash = asked.lease_hash
+    for no key update) previous
+where m.id = previous.id
+returning m.id, m.lease_hash, m.workspace_id, m.name, m.online, m.draining, set_config('synchronous_commit', 'off', true),
     (select jsonb_agg(jsonb_build_object(
         'task_id', a.task_id, 'attempt', a.number, 'settled', a.claimed_at < previous.renewed_at,
         'live', t.attempt = a.number and t.status in ('dispatched', 'running'),

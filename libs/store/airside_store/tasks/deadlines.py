@@ -9,6 +9,10 @@ from airside_store.tasks import endings, queue
 sql = queries.load(__file__)
 
 
+async def any_live_task(db: Database) -> bool:
+    return bool(await sql.any_live_task(db))
+
+
 async def release_due(db: Database) -> None:
     """Take back offers that nobody accepted, and end the backoffs that are over."""
     await sql.release_due(db)

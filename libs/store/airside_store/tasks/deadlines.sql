@@ -1,3 +1,6 @@
+-- name: any_live_task$
+select true from tasks where live limit 1;
+
 -- name: release_due!
 with unaccepted as (
     update tasks set passed_over_by = machine_id, machine_id = null, offered_until = null
