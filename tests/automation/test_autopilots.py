@@ -10,7 +10,8 @@ from standardwebhooks.webhooks import Webhook
 
 from airside_store.autopilots import firing
 from airside_store.clocks import Clocks
-from airside_store.database import Database, open_pool
+from airside_store.database import Database
+from airside_store.pool import open_pool
 from tests.support.automation import begin, notices, until
 from tests.support.members import add_member, refusal
 from tests.support.stack import wait_for

@@ -20,10 +20,11 @@ from airside_store.accounts import bearers, tokens, workspaces
 from airside_store.agents import roster
 from airside_store.clocks import Clocks
 from airside_store.comments import posting
-from airside_store.database import Database, open_pool
+from airside_store.database import Database
 from airside_store.issues import delegation, editing, records
 from airside_store.machines import leases, registry
 from airside_store.migrate import migrate
+from airside_store.pool import open_pool
 from airside_store.tasks import controls, deadlines, dispatch, queue
 from airside_store.tasks import reports as intake
 from airside_store.vault import Vault

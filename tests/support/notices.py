@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 
 from airside_store.clocks import Clocks
-from airside_store.database import Database, open_pool
+from airside_store.database import Database
+from airside_store.pool import open_pool
 from airside_store.vault import Vault
 from tests.support.stack import wait_for
 

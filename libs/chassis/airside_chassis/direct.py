@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from airside_chassis import settings
-from airside_store.database import Database, open_pool
+from airside_store.database import Database
+from airside_store.pool import open_pool
 from airside_store.vault import Vault
 
 

@@ -22,9 +22,10 @@ from airside_chassis.hints import Hints
 from airside_chassis.observed import Allowance
 from airside_chassis.settings import Settings
 from airside_protocol import subjects
-from airside_store.database import UNAVAILABLE, Database, Publish, Row, Transaction, open_pool
+from airside_store.database import UNAVAILABLE, Database, Publish, Row, Transaction
 from airside_store.events import log as events
 from airside_store.migrate import migrate, pending_migrations
+from airside_store.pool import open_pool
 from airside_store.vault import Vault
 
 if TYPE_CHECKING:
@@ -129,7 +130,8 @@ class Service:
         """Hand each event whose type is like one of `types` (SQL patterns) to the handler, once and in order."""
         await events.register(self.db, name)
         work = functools.partial(events.consume, self.db, name, types, _traced(name, handler))
-        await self.duty(name, work, every=5 * self.db.clocks.sweep, on=subjects.EVENTS, lag=0.1)
+        sweep = self.db.clocks.sweep
+        await self.duty(name, work, every=5 * sweep, on=subjects.EVENTS, lag=0.1, rest=sweep / 5)
 
     async def is_ready(self) -> bool:
         with contextlib.suppress(*UNAVAILABLE):

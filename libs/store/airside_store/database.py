@@ -1,4 +1,4 @@
-"""The connection pool, and transactions that write their events to the outbox."""
+"""Callers, and transactions that write their events to the outbox."""
 
 import contextlib
 import dataclasses
@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import asyncpg
-import orjson
 from opentelemetry.propagate import inject
 
 from airside_protocol import subjects
@@ -35,39 +34,6 @@ UNAVAILABLE = (
 
 before_commit: ContextVar[Callable[["Transaction"], Awaitable[None]] | None] = ContextVar("before_commit", default=None)
 """A last step for each transaction of the current request."""
-
-# Every query here has an index, and replanning a resource's view costs more than running it. Without the second
-# setting, a plan cached while a table was small would go on scanning it as it grew.
-_SESSION_SETTINGS = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off", "timezone": "UTC"}
-
-
-async def _set_codecs(connection: "asyncpg.Connection[Row]") -> None:
-    """A `uuid` is a str, `jsonb` is a Python value, and `json` stays text, ready to send."""
-    await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
-    await connection.set_type_codec(
-        "jsonb", schema="pg_catalog", encoder=lambda value: orjson.dumps(value).decode(), decoder=orjson.loads
-    )
-
-
-async def _keep_session(_: object) -> None:
-    """Nothing sets session state, so the pool's reset would be a wasted round trip."""
-
-
-async def open_pool(url: str, size: int) -> "asyncpg.Pool[Row]":
-    return await asyncpg.create_pool(
-        url,
-        min_size=1,
-        max_size=size,
-        init=_set_codecs,
-        reset=_keep_session,
-        timeout=5,
-        max_queries=1_000_000,  # a new connection must plan every statement again
-        max_inactive_connection_lifetime=0,
-        server_settings=_SESSION_SETTINGS,
-        statement_cache_size=1000,
-        max_cached_statement_lifetime=0,
-        max_cacheable_statement_size=0,
-    )
 
 
 def traceparent() -> str | None:
