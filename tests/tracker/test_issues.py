@@ -127,14 +127,17 @@ def test_bad_fields_are_refused_by_name(client, create, refused, fields, cause):
     assert create() == "AIR-1"
 
 
-def test_deleting_an_issue_stops_its_agent_and_keeps_its_sub_issues(client, create, refused, start_daemon):
+def test_deleting_an_issue_stops_its_agent_and_keeps_its_sub_issues(stack, client, create, refused, start_daemon):
     start_daemon(client, "--slots", 1)
     client.agents.create({"name": "bot", "runtime": "scripted"})
     key = create(body="```script\nsleep 600\n```", to="bot")
     child = create(parent=key)
     client.issues.comment(key, "Reply", client.issues.comment(key, "First")["id"])
     wait_for(lambda: client.tasks.all(issue=key)[0]["status"] == "running")
+    said = f"select from activities where session_id = '{client.tasks.all(issue=key)[0]['session_id']}'"
+    assert stack.sql(said)
     client.issues.delete(key)
+    assert not stack.sql(said)
     assert refused(client.issues.get, key).code == "issue_not_found"
     assert client.issues.get(child)["parent"] is None
     client.issues.assign(child, to="bot")

@@ -1,7 +1,7 @@
 -- name: page
 select json_build_object(
     'id', position::text, 'type', type, 'at', at, 'data', data, 'subject_id', subject_id,
-    'actor', (select resource from actor_resources where id = e.actor_id),
+    'actor', (select resource from actors where id = e.actor_id),
     'subject', coalesce(data ->> 'name', (select name from actors where id = e.subject_id),
                         (select name from machines where id = e.subject_id), (select name from repos where id = e.subject_id))
 ) as resource, position as cursor

@@ -1,6 +1,6 @@
 -- name: page
 select json_build_object('id', id, 'role', role, 'note', note, 'expires_at', expires_at, 'created_at', created_at,
-                         'invited_by', (select resource from actor_resources where id = i.invited_by)) as resource,
+                         'invited_by', (select resource from actors where id = i.invited_by)) as resource,
        created_at::text as cursor
 from invitations i
 where workspace_id = :workspace_id and id = coalesce(:id, id) and expires_at > now()

@@ -10,5 +10,5 @@ select array(select id from actors where workspace_id = :workspace_id and type =
 
 -- name: members$
 select coalesce(jsonb_agg(r.resource order by lower(a.name)), '[]')
-from actors a join actor_resources r using (id)
+from actors a join actors r using (id)
 where a.workspace_id = :workspace_id and a.type = 'member' and a.active;

@@ -29,5 +29,5 @@ join issues i on i.id = t.issue_id
 left join pull_requests p on p.thread_id = t.id
 left join sessions s on s.issue_id = i.id and (s.id = p.session_id and p.state = 'open'
                                                or p.state is distinct from 'open' and s.agent_id = i.delegate_id)
-left join activities q on q.session_id = s.id and q.seq = s.question_seq
+left join lateral (select * from activities where session_id = s.id and seq = s.question_seq offset 0) q on true
 where t.connector_id = :connector_id and t.key = :key;

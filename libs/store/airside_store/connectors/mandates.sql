@@ -15,8 +15,8 @@ where t.id = :task_id and m.scope = 'answer' and t.issue_id is distinct from :un
 select json_build_object(
     'mandate', (
         select json_build_object(
-            'connector', (select resource from actor_resources where id = connector_id), 'sender', sender_id,
-            'sender_name', sender_name, 'sponsor', (select resource from actor_resources where id = sponsor_id),
+            'connector', (select resource from actors where id = connector_id), 'sender', sender_id,
+            'sender_name', sender_name, 'sponsor', (select resource from actors where id = sponsor_id),
             'policy_version', policy_version, 'scope', scope, 'url', url, 'created_at', created_at)
         from mandates where issue_id = :issue_id),
     'pull_requests', array(

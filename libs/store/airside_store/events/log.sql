@@ -12,7 +12,7 @@ select e.position, e.type, e.issue_id, e.subject_id, s.session_id,
            or (e.type = 'member.updated' and e.data -> 'role' is not null) as changes_rights,
        json_build_object(
     'cursor', e.position::text, 'type', e.type, 'at', e.at,
-    'actor', (select resource from actor_resources where id = e.actor_id),
+    'actor', (select resource from actors where id = e.actor_id),
     'issue_key', coalesce((select key from issues where id = e.issue_id), e.data ->> 'key'),
     'subject_id', e.subject_id, 'data', e.data,
     'issue', case when e.type like 'issue.%' then resource_of('issue', e.issue_id) end,

@@ -13,10 +13,10 @@ set assignee_id = :assignee_id, delegate_id = :delegate_id, updated_at = now(),
 from issues previous
 where i.id = :id and previous.id = i.id
 returning i.*,
-    jsonb_build_object('from', (select resource from actor_resources where id = previous.assignee_id),
-                       'to', (select resource from actor_resources where id = i.assignee_id)) as assignee_change,
-    jsonb_build_object('from', (select resource from actor_resources where id = previous.delegate_id),
-                       'to', (select resource from actor_resources where id = i.delegate_id)) as delegate_change;
+    jsonb_build_object('from', (select resource from actors where id = previous.assignee_id),
+                       'to', (select resource from actors where id = i.assignee_id)) as assignee_change,
+    jsonb_build_object('from', (select resource from actors where id = previous.delegate_id),
+                       'to', (select resource from actors where id = i.delegate_id)) as delegate_change;
 
 -- name: lead_squad^
 update issues set squad_id = :squad_id, awaiting_start = delegate_id <> :actor_id where id = :id returning *;

@@ -1,7 +1,7 @@
 -- name: page
 -- With the outbox, so that a change is there as soon as it is committed. An id is the same in either table.
 select cursor, json_build_object(
-    'id', cursor, 'at', at, 'actor', (select resource from actor_resources where id = e.actor_id), 'type', type,
+    'id', cursor, 'at', at, 'actor', (select resource from actors where id = e.actor_id), 'type', type,
     'subject_id', subject_id, 'field', change.key, 'from', change.value -> 'from', 'to', change.value -> 'to',
     'data', data - 'changes'
 ) as resource

@@ -29,7 +29,7 @@ with ended as (update enrolments set revoked = true where workspace_id = :worksp
 select array(select id from machines where workspace_id = :workspace_id and token_hash is not null and owner_id = :owner_id);
 
 -- name: enrolments
-select json_build_object('id', id, 'name', name, 'owner', (select resource from actor_resources where id = e.owner_id),
+select json_build_object('id', id, 'name', name, 'owner', (select resource from actors where id = e.owner_id),
                          'shared', shared, 'created_at', created_at) as resource,
        lower(name) as cursor
 from enrolments e

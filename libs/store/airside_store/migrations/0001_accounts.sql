@@ -57,6 +57,9 @@ create index identities_by_user on identities (user_id);
 comment on constraint identities_pkey on identities is 'identity_taken: That sign-in belongs to another account.';
 
 -- The system actor of a workspace has the id of that workspace.
+create function actor_resource(id uuid, type text, name text) returns json immutable language sql
+return (select row_to_json(shown) from (select id, type, name) shown);
+
 create table actors (
     id uuid primary key default gen_random_uuid(),
     workspace_id uuid not null references workspaces on delete cascade,
@@ -64,15 +67,14 @@ create table actors (
     name text not null check (name ~ '\S' and name !~ '[\x01-\x1f\x7f]'),
     active boolean not null default true,
     created_at timestamptz not null default now(),
+    -- Stored, because nearly every other resource shows an actor or three.
+    resource json not null generated always as (actor_resource(id, type, name)) stored,
     constraint actor_has_route check (type in ('member', 'system') or name::path_name is not null)
 );
 create index actors_by_name on actors (workspace_id, lower(name));
 create unique index agent_name_key on actors (workspace_id, lower(name)) where type = 'agent' and active;
 comment on constraint actors_name_check on actors is 'invalid: A name is one line that is not blank.';
 comment on index agent_name_key is 'name_taken: Another agent has that name; choose a different one.';
-
-create view actor_resources as
-select a.id, row_to_json(shown) as resource from actors a, lateral (select a.id, a.type, a.name) shown;
 
 create table members (
     id uuid primary key references actors on delete cascade,

@@ -47,7 +47,7 @@ comment on constraint projects_notes_check on projects is 'too_large: The notes 
 
 create view project_resources as
 select p.*, json_build_object(
-    'id', id, 'name', name, 'notes', notes, 'lead', (select resource from actor_resources where id = p.lead_id),
+    'id', id, 'name', name, 'notes', notes, 'lead', (select resource from actors where id = p.lead_id),
     'repos', array(select name from repos where id = any (p.repo_ids) and not removed order by 1),
     'created_at', created_at
 ) as resource
@@ -147,15 +147,16 @@ create table reactions (
 -- A board reads hundreds of these, so a link is followed only if it is there. `limit 1` stands for `exists`, which
 -- a plan made on a small table would answer by reading all of it.
 create view issue_resources as
-select i.*, row_to_json(shown) as resource from issues i, lateral (select
+select i.*, row_to_json(shown) as resource from issues i
+left join lateral (select resource from actors where id = i.creator_id offset 0) c on true, lateral (select
     i.id, i.key, i.title, i.body, i.status, i.category, i.priority,
-    case when i.assignee_id is not null then (select resource from actor_resources where id = i.assignee_id)
+    case when i.assignee_id is not null then (select resource from actors where id = i.assignee_id)
     end as assignee,
-    case when i.delegate_id is not null then (select resource from actor_resources where id = i.delegate_id)
+    case when i.delegate_id is not null then (select resource from actors where id = i.delegate_id)
     end as delegate,
-    case when i.delegate_id is not null then (select resource from actor_resources where id = i.delegated_by_id)
+    case when i.delegate_id is not null then (select resource from actors where id = i.delegated_by_id)
     end as delegated_by,
-    (select resource from actor_resources where id = i.creator_id) as creator,
+    c.resource as creator,
     case when (select true from issue_repos where issue_id = i.id limit 1)
         then array(select (select name from repos where id = x.repo_id) from issue_repos x where issue_id = i.id order by 1)
         else '{}' end as repos,

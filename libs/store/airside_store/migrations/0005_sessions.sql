@@ -171,8 +171,10 @@ create index prompts_by_session on prompts (session_id, id);
 create index prompts_by_comment on prompts (comment_id) where comment_id is not null;
 comment on constraint prompts_body_check on prompts is 'too_large: A message is at most 1 MiB.';
 
+-- A foreign key would be checked for each row, and double the cost of storing it. Rows are only ever added by the
+-- statement that updates their session, and a trigger deletes them with it.
 create table activities (
-    session_id uuid not null references sessions on delete cascade,
+    session_id uuid not null,
     seq int not null,
     task_id uuid not null,
     attempt int not null,
@@ -202,6 +204,14 @@ end
 $$;
 create trigger activities_are_immutable before update or delete on activities
 for each row execute function refuse_change();
+
+create function delete_activities() returns trigger language plpgsql as $$
+begin
+    delete from activities where session_id = old.id;
+    return null;
+end
+$$;
+create trigger session_deleted after delete on sessions for each row execute function delete_activities();
 
 create table raw_output (
     id bigint generated always as identity primary key,

@@ -67,8 +67,8 @@ $$;
 create view task_resources as
 select t.*, s.private_to, json_build_object(
     'id', t.id, 'issue', i.key, 'title', coalesce(i.title, s.title), 'session_id', t.session_id,
-    'agent', (select resource from actor_resources where id = t.agent_id),
-    'acting_for', (select resource from actor_resources where id = t.sponsor_id),
+    'agent', (select resource from actors where id = t.agent_id),
+    'acting_for', (select resource from actors where id = t.sponsor_id),
     'trigger', t.trigger, 'priority', t.priority, 'status', t.status, 'outcome', t.outcome, 'attempt', t.attempt,
     'failure', t.failure, 'waiting_for', case when t.live then waiting_for(t) end,
     'needs_approval', t.status = 'queued' and t.machine_id is null and needs_approval(t),
@@ -96,7 +96,7 @@ from activities a;
 create view session_resources as
 select s.*, t.live, json_build_object(
     'id', s.id, 'issue', i.key, 'title', coalesce(i.title, s.title),
-    'agent', (select resource from actor_resources where id = s.agent_id), 'private', s.private_to is not null,
+    'agent', (select resource from actors where id = s.agent_id), 'private', s.private_to is not null,
     'state', case when s.question_seq is not null then 'awaiting_input'
                   when t.unresponsive and t.status = 'dispatched' then 'unresponsive'
                   when t.status = 'running' then 'active'
@@ -114,7 +114,7 @@ select s.*, t.live, json_build_object(
         order by r.name),
     'task', (select resource from task_resources where id = s.task_id),
     'pending_prompts', (select count(*) from prompts where session_id = s.id and state = 'pending'),
-    'last_seq', s.last_seq, 'taken_over_by', (select resource from actor_resources where id = s.taken_over_by),
+    'last_seq', s.last_seq, 'taken_over_by', (select resource from actors where id = s.taken_over_by),
     'usage', total_usage(array(select a from tasks x join attempts a on a.task_id = x.id where x.session_id = s.id)),
     'created_at', s.created_at
 ) as resource
@@ -133,11 +133,11 @@ select a.*, x.name, x.active, json_build_object(
                      or (select 1 from tasks where agent_id = a.id and hosted and live limit 1) = 1
                        then 'working'
                    else 'idle' end,
-    'owner', (select resource from actor_resources where id = a.owner_id), 'private', a.private, 'model', a.model,
+    'owner', (select resource from actors where id = a.owner_id), 'private', a.private, 'model', a.model,
     'effort', a.effort, 'instructions', a.instructions, 'env', a.env_names, 'args', a.args,
     'mcp_servers', a.mcp_server_names, 'approval', a.approval, 'labels', a.labels,
     'machine', (select name from machines where id = a.machine_id), 'slots', a.slots,
-    'fallback', (select resource from actor_resources where id = a.fallback_id), 'archived', not x.active,
+    'fallback', (select resource from actors where id = a.fallback_id), 'archived', not x.active,
     'created_at', x.created_at
 ) as resource
 from agents a
@@ -153,7 +153,7 @@ join machines m on m.id = r.machine_id and m.token_hash is not null;
 
 create view machine_resources as
 select m.*, json_build_object(
-    'id', m.id, 'name', m.name, 'owner', (select resource from actor_resources where id = m.owner_id),
+    'id', m.id, 'name', m.name, 'owner', (select resource from actors where id = m.owner_id),
     'shared', m.shared, 'online', m.online, 'draining', m.draining, 'enrolled', m.enrolment_id is not null,
     'sandboxed', m.sandboxed, 'hostname', m.hostname, 'platform', m.platform, 'version', m.version,
     'labels', m.labels, 'slots', m.slots, 'busy', (select count(*) from tasks where machine_id = m.id),
@@ -165,7 +165,7 @@ from machines m;
 create view repo_resources as
 select r.*, json_build_object(
     'id', id, 'name', name, 'path', path, 'url', url,
-    'owner', (select resource from actor_resources where id = r.owner_id), 'setup', setup, 'checks', checks,
+    'owner', (select resource from actors where id = r.owner_id), 'setup', setup, 'checks', checks,
     'copy_ignored', copy_ignored, 'checkpoints', checkpoints, 'created_at', created_at
 ) as resource
 from repos r;

@@ -5,13 +5,13 @@
 create view comment_resources as
 select c.*, row_to_json(shown) as resource from comments c, lateral (select
     c.id, (select key from issues where id = c.issue_id) as issue, c.parent_id,
-    (select resource from actor_resources where id = c.author_id) as author,
-    (select resource from actor_resources where id = c.acting_for_id) as acting_for, c.body,
+    (select resource from actors where id = c.author_id) as author,
+    (select resource from actors where id = c.acting_for_id) as acting_for, c.body,
     array(select json_build_object(
-              'agent', (select resource from actor_resources where id = s.agent_id), 'state', p.state, 'arrives', p.arrives)
+              'agent', (select resource from actors where id = s.agent_id), 'state', p.state, 'arrives', p.arrives)
           from prompts p join sessions s on s.id = p.session_id where p.comment_id = c.id order by p.id) as prompts,
     array(select json_build_object('emoji', emoji, 'actors', json_agg(
-              (select resource from actor_resources where id = r.actor_id) order by r.created_at))
+              (select resource from actors where id = r.actor_id) order by r.created_at))
           from reactions r where comment_id = c.id group by emoji order by min(r.created_at)) as reactions,
     c.edited_at, c.deleted, c.refusals, c.task_id, c.created_at) shown;
 

@@ -18,7 +18,7 @@ comment on index app_name_key is 'name_taken: Another app has that name; choose 
 create view app_resources as
 select p.*, a.name, json_build_object(
     'id', p.id, 'name', a.name, 'client_id', p.id, 'public', p.secret_hash is null, 'redirect_uris', p.redirect_uris,
-    'scopes', p.scopes, 'owner', (select resource from actor_resources where id = p.owner_id), 'created_at', a.created_at
+    'scopes', p.scopes, 'owner', (select resource from actors where id = p.owner_id), 'created_at', a.created_at
 ) as resource
 from apps p join actors a using (id)
 where a.active;

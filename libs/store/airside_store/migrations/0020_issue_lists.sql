@@ -139,7 +139,7 @@ comment on index view_name_key is 'name_taken: You have a view with that name; c
 
 create view view_resources as
 select v.*, json_build_object(
-    'id', id, 'name', name, 'owner', (select resource from actor_resources where id = v.owner_id), 'shared', shared,
+    'id', id, 'name', name, 'owner', (select resource from actors where id = v.owner_id), 'shared', shared,
     'query', query
 ) as resource
 from views v;

@@ -20,7 +20,7 @@ select a.*, json_build_object(
     'id', id, 'issue', (select key from issues where id = a.issue_id), 'name', name, 'size', size,
     'content_type', content_type,
     'url', format('/api/v1/workspaces/%s/attachments/%s/content', (select slug from workspaces where id = a.workspace_id), id),
-    'uploader', (select resource from actor_resources where id = a.uploader_id), 'created_at', created_at
+    'uploader', (select resource from actors where id = a.uploader_id), 'created_at', created_at
 ) as resource
 from attachments a;
 

@@ -36,7 +36,7 @@ create index agent_skills_by_skill on agent_skills (skill_id);
 create view skill_resources as
 select s.*, json_build_object(
     'id', s.id, 'name', s.name, 'description', v.description, 'version', s.version, 'files', v.files,
-    'owner', (select resource from actor_resources where id = s.owner_id),
+    'owner', (select resource from actors where id = s.owner_id),
     'agents', array(select json_build_object('id', a.id, 'name', a.name, 'version', x.version)
                     from agent_skills x join actors a on a.id = x.agent_id where x.skill_id = s.id order by lower(a.name)),
     'updated_at', v.created_at

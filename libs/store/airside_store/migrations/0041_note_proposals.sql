@@ -17,7 +17,7 @@ comment on constraint note_proposals_body_check on note_proposals is 'invalid: A
 
 create view note_proposal_resources as
 select n.*, coalesce(p.lead_id, n.sponsor_id) as decider_id, json_build_object(
-    'id', n.id, 'project', p.name, 'author', (select resource from actor_resources where id = n.author_id),
+    'id', n.id, 'project', p.name, 'author', (select resource from actors where id = n.author_id),
     'body', n.body, 'created_at', n.created_at
 ) as resource
 from note_proposals n

@@ -23,7 +23,7 @@ create index reviews_by_session on reviews (session_id, id);
 
 create view review_resources as
 select r.*, json_build_object(
-    'id', id, 'author', (select resource from actor_resources where id = r.author_id), 'approves', approves,
+    'id', id, 'author', (select resource from actors where id = r.author_id), 'approves', approves,
     'body', body, 'comments', comments, 'created_at', created_at
 ) as resource
 from reviews r;

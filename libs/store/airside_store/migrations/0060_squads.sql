@@ -17,9 +17,9 @@ comment on index squad_name_key is 'name_taken: Another squad has that name; cho
 
 create view squad_resources as
 select s.*, json_build_object(
-    'id', id, 'name', name, 'owner', (select resource from actor_resources where id = s.owner_id),
-    'leader', (select resource from actor_resources where id = s.leader_id),
-    'members', array(select r.resource from actors a join actor_resources r using (id)
+    'id', id, 'name', name, 'owner', (select resource from actors where id = s.owner_id),
+    'leader', (select resource from actors where id = s.leader_id),
+    'members', array(select r.resource from actors a join actors r using (id)
                      where a.id = any (s.member_ids) and a.active order by lower(a.name)),
     'instructions', instructions, 'created_at', created_at
 ) as resource

@@ -147,7 +147,7 @@ return b.workspace_id = t.workspace_id and (b.agent_id is null or b.agent_id = t
 
 create view budget_resources as
 select b.*, json_build_object(
-    'id', b.id, 'name', b.name, 'per', b.per, 'agent', (select resource from actor_resources where id = b.agent_id),
+    'id', b.id, 'name', b.name, 'per', b.per, 'agent', (select resource from actors where id = b.agent_id),
     'project', (select json_build_object('id', id, 'name', name) from projects where id = b.project_id),
     'cost_ticks', b.cost_ticks, 'tokens', b.tokens, 'assumed_ticks_per_token', b.assumed_ticks_per_token,
     'spent', (select json_build_object(

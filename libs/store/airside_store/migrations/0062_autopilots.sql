@@ -80,8 +80,8 @@ from autopilot_run_states r;
 
 create view autopilot_resources as
 select a.*, json_build_object(
-    'id', id, 'name', name, 'owner', (select resource from actor_resources where id = a.owner_id),
-    'agent', (select resource from actor_resources
+    'id', id, 'name', name, 'owner', (select resource from actors where id = a.owner_id),
+    'agent', (select resource from actors
               where id = coalesce(a.agent_id, (select leader_id from squads where id = a.squad_id))),
     'squad', (select name from squads where id = a.squad_id), 'prompt', prompt, 'mode', mode, 'cron', cron,
     'timezone', timezone, 'priority', priority, 'project', (select name from projects where id = a.project_id),

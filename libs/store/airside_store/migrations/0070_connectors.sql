@@ -158,9 +158,9 @@ create table publications (
 create view connector_resources as
 select c.*, json_build_object(
     'id', c.id, 'name', c.name, 'kind', c.kind, 'settings', c.shown_settings,
-    'agent', (select resource from actor_resources where id = c.agent_id),
-    'sponsor', (select resource from actor_resources where id = c.sponsor_id),
-    'triage_agent', (select resource from actor_resources where id = c.triage_agent_id),
+    'agent', (select resource from actors where id = c.agent_id),
+    'sponsor', (select resource from actors where id = c.sponsor_id),
+    'triage_agent', (select resource from actors where id = c.triage_agent_id),
     'repo', (select name from repos where id = c.repo_id), 'scope', c.scope, 'allow', c.allow, 'policy', c.policy,
     'policy_version', c.policy_version, 'poll_seconds', c.poll_seconds, 'enabled', c.enabled,
     'oauth', c.traits -> 'oauth',
@@ -170,7 +170,7 @@ select c.*, json_build_object(
     'unsent', (select count(*) from replies where connector_id = c.id)
               + (select count(*) from publications where connector_id = c.id),
     'identities', array(
-        select json_build_object('sender', sender_id, 'member', (select resource from actor_resources where id = member_id))
+        select json_build_object('sender', sender_id, 'member', (select resource from actors where id = member_id))
         from outside_identities where connector_id = c.id and sender_id is not null order by sender_id),
     'created_at', c.created_at
 ) as resource

@@ -8,7 +8,7 @@ select json_build_object(
     'response', (select left(body, 4000) from activities
                  where session_id = s.id and type = 'response' and signal is null order by seq desc limit 1),
     'opinions', array(
-        select json_build_object('agent', (select resource from actor_resources where id = r.agent_id),
+        select json_build_object('agent', (select resource from actors where id = r.agent_id),
                                  'body', left(a.response, 4000))
         from sessions r
         join tasks t on t.id = r.task_id and t.outcome = 'completed'
@@ -21,11 +21,11 @@ select json_build_object(
             'files', d.files, 'additions', d.additions, 'deletions', d.deletions, 'flagged', d.flagged,
             'checks', b.checks, 'rounds', b.rounds,
             'approved_by', array(
-                select (select resource from actor_resources where id = author_id)
+                select (select resource from actors where id = author_id)
                 from (select distinct on (author_id) author_id, approves from reviews
                       where session_id = s.id and b.head = any (heads) order by author_id, id desc) latest
                 where approves),
-            'merged', (select json_build_object('by', (select resource from actor_resources where id = m.merged_by),
+            'merged', (select json_build_object('by', (select resource from actors where id = m.merged_by),
                                                 'target', m.target, 'commit', m.commit, 'at', m.created_at)
                        from merges m where (m.session_id, m.repo_id, m.head) = (s.id, b.repo_id, b.head)))
         from proposed_branches b, lateral (

@@ -1,5 +1,5 @@
 -- name: show$
-select json_build_object('repo', name, 'agent', (select resource from actor_resources where id = r.reviewer_id))
+select json_build_object('repo', name, 'agent', (select resource from actors where id = r.reviewer_id))
 from repos r where id = :id;
 
 -- name: choose!

@@ -23,7 +23,8 @@ async def append(tx: Transaction, task: Row, activities: list[Activity], attempt
     """Add to the session of a locked task. An elicitation of the attempt at work becomes its open question."""
     attempt = task["attempt"] if attempt is None else attempt
     rows = orjson.Fragment(_LINES.dump_json(activities, exclude_none=True))
-    last = await sql.append(tx, session_id=task["session_id"], task_id=task["id"], attempt=attempt, rows=rows)
+    place = {"session_id": task["session_id"], "task_id": task["id"], "attempt": attempt}
+    last = await sql.append(tx, **place, rows=rows, count=len(activities))
     first = last - len(activities) + 1
     agent = tx.acting_as(task["agent_id"], "agent")
     announce(agent, task, "activity.created", first=first, last=last)

@@ -1,7 +1,7 @@
 -- name: append$
 with session as (
-    update sessions set last_seq = last_seq + jsonb_array_length(:rows) where id = :session_id
-    returning last_seq, last_seq - jsonb_array_length(:rows) as previous_seq
+    update sessions set last_seq = last_seq + :count where id = :session_id
+    returning last_seq, last_seq - :count as previous_seq
 ), added as (
     insert into activities (session_id, seq, task_id, attempt, type, body, ephemeral, signal, tool, input, result,
                             options, url, key)

@@ -24,6 +24,6 @@ from (select *, sum(octet_length(body)) over (order by id) as bytes_so_far from 
       where session_id = :session_id and cleared_by = coalesce(:consent, cleared_by)
         and (state = 'pending' or (:with_delivered and state = 'delivered' and task_id = :task_id))) p
 join actors x on x.id = p.author_id
-left join activities q on q.session_id = p.session_id and q.seq = p.question_seq
+left join lateral (select * from activities where session_id = p.session_id and seq = p.question_seq offset 0) q on true
 where p.bytes_so_far <= :most_bytes
 order by p.id;

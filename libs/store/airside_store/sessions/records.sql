@@ -39,7 +39,7 @@ from (select id, created_at from sessions
 order by created_at desc;
 
 -- name: prompts
-select json_build_object('id', id, 'kind', kind, 'author', (select resource from actor_resources where id = p.author_id),
+select json_build_object('id', id, 'kind', kind, 'author', (select resource from actors where id = p.author_id),
                          'body', body, 'state', state, 'task_id', task_id, 'created_at', created_at) as resource,
        id as cursor
 from prompts p

@@ -7,7 +7,7 @@ select * from skill_resources where workspace_id = :workspace_id and (name = :na
 
 -- name: versions
 select json_build_object('version', version, 'description', description, 'files', files, 'created_at', created_at,
-                         'author', (select resource from actor_resources where id = v.author_id)) as resource,
+                         'author', (select resource from actors where id = v.author_id)) as resource,
        version as cursor
 from skill_versions v
 where skill_id = :id and version < coalesce(:cursor::text::int, 2147483647)

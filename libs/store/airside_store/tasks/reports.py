@@ -31,12 +31,16 @@ async def store(db: Database, machine: Row, batch: reports.Batch) -> reports.Sto
 
 
 async def _apply_all(tx: Transaction, task: Row, machine: Row, attempt: int, new: list[reports.Report]) -> None:
-    """Activities and raw output go in one statement each, however they alternate."""
+    """Activities, raw output and given text go in one statement each, however they alternate."""
     if lines := [report for report in new if isinstance(report, reports.Activity)]:
         await add_activities(tx, task, attempt, lines)
     if raw := [report.text for report in new if isinstance(report, reports.Raw)]:
         await sql.keep_raw(tx, id=task["id"], attempt=attempt, text="".join(raw))
-    for kind, run in groupby((r for r in new if r.kind not in ("activity", "raw")), lambda report: report.kind):
+    if given := [report.text for report in new if isinstance(report, reports.Given)]:
+        await sql.add_given(tx, id=task["id"], attempt=attempt, text="\n\n".join(given))
+    for kind, run in groupby(
+        (r for r in new if r.kind not in ("activity", "raw", "given")), lambda report: report.kind
+    ):
         # Each of these replaces the one before it.
         for report in list(run)[-1 if kind in ("usage", "plan") else 0 :]:
             await _apply(tx, task, machine, attempt, report)
@@ -46,8 +50,6 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
     key = {"id": task["id"], "attempt": attempt, "session_id": task["session_id"]}
     latest = task["attempt"] == attempt
     match report:
-        case reports.Given():
-            await sql.add_given(tx, **key, text=report.text)
         case reports.Usage():
             await sql.set_usage(tx, **key, **report.model_dump())
             activities.announce(tx, task, "task.used")
