@@ -12,6 +12,7 @@ import uvloop
 from benchmarks.main_job import FILES
 from benchmarks.measuring import running_stack
 from benchmarks.side_by_side import agents, footprint, tracker
+from benchmarks.side_by_side.bare_tasks import BareTasks
 from benchmarks.side_by_side.figures import Figures
 from benchmarks.side_by_side.products import Airside, Multica, install_claude
 from tests.support.stack import create_repo, plain_path
@@ -33,17 +34,17 @@ def read_options():
     return parser.parse_args()
 
 
-async def measure(products, options, root):
+async def measure(products, bare, options, root):
     figures = Figures()
     parts = {
-        "latencies": lambda: agents.latencies(products, figures, options.rounds),
-        "throughput": lambda: agents.throughput(products, figures),
+        "latencies": lambda: agents.latencies(products, bare, figures, options.rounds),
+        "throughput": lambda: agents.throughput(products, bare, figures),
         "tracker": lambda: tracker.reads_and_writes(products, figures, options.issues),
         "fan-out": lambda: tracker.fan_out(products, figures),
         "sizes": lambda: footprint.sizes(products, figures),
         "idle": lambda: footprint.idle(products, figures, options.daemons, root),
     }
-    print("| Measure | Airside | Multica | Airside's lead |\n|---|--:|--:|--:|")
+    print("| Measure | Airside | Multica | Airside's lead | Floor |\n|---|--:|--:|--:|--:|")
     for name in options.only:
         await parts[name]()
 
@@ -62,7 +63,9 @@ def main():
             running_stack({"PATH": path, "AIRSIDE_DAEMON_SLOTS": 20}) as stack,
             multica.at_work_on(create_repo(root / "theirs", files), root / "home"),
         ):
-            uvloop.run(measure([Airside(stack, create_repo(root / "ours", files)), multica], options, root))
+            products = [Airside(stack, create_repo(root / "ours", files)), multica]
+            bare = BareTasks(create_repo(root / "bare/repo", files), path, stack.database_url)
+            uvloop.run(measure(products, bare, options, root))
 
 
 if __name__ == "__main__":

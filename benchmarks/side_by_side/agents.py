@@ -17,6 +17,8 @@ LINE = "say Line at {now}"
 WORK = "sleep 0.2\nwrite done.txt yes\nsay Started at @started, ended at {now}"
 TALK = "\n".join([LINE, "sleep 0.13"] * 8 + ["say Done."])
 WAIT = f"{LINE}\nwait never"
+QUICK, BUSY = "say Done.", "calls 1000"
+TASKS, ACTIVITIES = "Tasks finished, 20 slots", "Activities stored, from 10 tasks"
 START, RESULT = "Assignment to the agent's process starting", "The agent's last line to the result on the issue"
 LIVE, STOP = "An agent's line to a client", "Stop request to a dead process tree"
 
@@ -78,23 +80,31 @@ async def batch(product, script, count):
     return time.time() - started, completed
 
 
-async def latencies(products, figures, rounds):
+async def latencies(products, bare, figures, rounds):
     for measure, script, count in ((one_task, WORK, rounds), (one_talk, TALK, 8), (one_stop, WAIT, 6)):
         agents = {product: product.agent(script) for product in products}
         for number in range(-2, min(count, rounds)):
             for product in products:
                 await measure(product, agents[product], figures if number >= 0 else Figures())  # two warm the caches
+    for _ in range(20):
+        _, ended, [*_, last] = await bare.batch(WORK, 1)
+        figures.add(RESULT, bare, ended - float(re.search(r"ended at ([\d.]+)", last)[1]))
     figures.show(START, "ms")
     figures.show(START, "ms", tail=0.99)
     for measure in (LIVE, STOP, RESULT):
         figures.show(measure, "ms")
 
 
-async def throughput(products, figures):
-    for product in products * 3:
-        seconds, issues = await batch(product, "say Done.", 60)
-        figures.add("Tasks finished, 20 slots", product, len(issues) / seconds)
-        seconds, issues = await batch(product, "calls 1000", 10)
-        figures.add("Activities stored, from 10 tasks", product, sum(map(product.stored, issues)) / seconds)
-    figures.show("Tasks finished, 20 slots", "/s", more_is_better=True)
-    figures.show("Activities stored, from 10 tasks", "/s", more_is_better=True)
+async def throughput(products, bare, figures):
+    for _ in range(5):
+        for product in products:
+            seconds, issues = await batch(product, QUICK, 60)
+            figures.add(TASKS, product, len(issues) / seconds)
+            seconds, issues = await batch(product, BUSY, 10)
+            figures.add(ACTIVITIES, product, sum(map(product.stored, issues)) / seconds)
+        started, ended, _ = await bare.batch(QUICK, 60)
+        figures.add(TASKS, bare, 60 / (ended - started))
+        started, ended, lines = await bare.batch(BUSY, 10)
+        figures.add(ACTIVITIES, bare, len(lines) / (ended - started))
+    for measure in (TASKS, ACTIVITIES):
+        figures.show(measure, "/s", more_is_better=True)

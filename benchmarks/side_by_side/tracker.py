@@ -85,5 +85,5 @@ async def fan_out(products, figures):
             figures.add("One change to 1,000 clients", product, max(arrivals) - started)
         for watcher in watchers:
             watcher.close()
+    figures.samples["One change to 1,000 clients"]["Floor"] = [await bare_fan_out.seconds(1000)]
     figures.show("One change to 1,000 clients", "ms")
-    print(f"| Its floor, a bare loop of `send` | {1000 * await bare_fan_out.seconds(1000):.2f} ms | | |", flush=True)

@@ -1,0 +1,63 @@
+"""The floors of the agents' measures: only the steps that no product with a sandbox can leave out.
+
+There is no server, queue, protocol, masking or feed. A task is a commit when it is given, a worktree, the agent in a
+sandbox, bare git to keep its work, and a commit of its activities when it ends.
+"""
+
+import asyncio
+import os
+import subprocess
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import asyncpg
+import orjson
+
+from airside_daemon.sandbox import bubblewrap
+
+_PROMPT = b'{"type":"user","message":{"role":"user","content":"Go."}}\n'
+_CHECK_OUT = 'git status --porcelain && git clone -q --shared --template= . "$0"'
+_SAVE = "git add --all && if git commit -qm Work; then git show; fi"
+_IDENTITY = {f"GIT_{role}_{part}": "bare" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+
+
+class BareTasks:
+    name = "Floor"
+
+    def __init__(self, repo, path, database_url):
+        self._repo, self._database_url = repo, database_url
+        self._env = {"PATH": path, **_IDENTITY}
+
+    def _work(self, sandbox, script):
+        folder = self._repo.with_name(uuid.uuid4().hex)
+        subprocess.run(["sh", "-c", _CHECK_OUT, folder], cwd=self._repo, env=self._env, check=True)
+        inside = [sandbox, "--unshare-pid", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        inside += ["--bind", folder, folder, "--chdir", folder]
+        env = self._env | {"AIRSIDE_SCRIPT": script, "HOME": str(folder / ".git")}
+        command = [*inside, "claude", "-p", "--input-format", "stream-json"]
+        lines = []
+        with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
+            os.write(agent.stdin.fileno(), _PROMPT)
+            while (message := orjson.loads(line := agent.stdout.readline()))["type"] != "result":
+                if message["type"] in ("assistant", "user"):
+                    lines.append(line.decode())
+        subprocess.run(["sh", "-c", _SAVE], cwd=folder, env=env, check=True, stdout=subprocess.DEVNULL)
+        return lines
+
+    async def batch(self, script, count):
+        """When this many tasks started and ended, 20 at a time, and the lines that they stored."""
+        sandbox, loop = await bubblewrap.locate(), asyncio.get_running_loop()
+        async with asyncpg.create_pool(self._database_url, min_size=2, max_size=2) as pool:
+            await pool.execute("create table if not exists bare (task int, line text)")
+
+            async def one(number):
+                await pool.execute("insert into bare values ($1)", number)
+                lines = await loop.run_in_executor(slots, self._work, sandbox, script)
+                await pool.copy_records_to_table("bare", records=[(number, line) for line in lines])
+                return lines
+
+            with ThreadPoolExecutor(20) as slots:
+                started = time.time()
+                stored = await asyncio.gather(*map(one, range(count)))
+                return started, time.time(), [line for lines in stored for line in lines]
