@@ -19,8 +19,7 @@ create view squad_resources as
 select s.*, json_build_object(
     'id', id, 'name', name, 'owner', (select resource from actors where id = s.owner_id),
     'leader', (select resource from actors where id = s.leader_id),
-    'members', array(select r.resource from actors a join actors r using (id)
-                     where a.id = any (s.member_ids) and a.active order by lower(a.name)),
+    'members', array(select resource from actors a where a.id = any (s.member_ids) and a.active order by lower(a.name)),
     'instructions', instructions, 'created_at', created_at
 ) as resource
 from squads s;
