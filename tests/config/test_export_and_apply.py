@@ -84,3 +84,9 @@ def test_a_preview_changes_nothing_and_a_change_keeps_the_secrets(workspace):
 def test_a_bad_file_names_its_cause_and_changes_nothing(workspace, text, cause):
     assert cause in workspace.refusal("apply", "-", input=f"labels:\n- name: bug\n{text}")
     assert workspace.client.all("labels") == []
+
+
+def test_a_file_past_the_limit_is_refused(workspace, tmp_path):
+    with (tmp_path / "huge.yaml").open("w") as file:
+        file.truncate(64 * 2**20 + 1)
+    assert "64 MiB" in workspace.refusal("apply", tmp_path / "huge.yaml")
