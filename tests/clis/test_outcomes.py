@@ -210,6 +210,16 @@ async def test_words_like_an_error_are_the_models_own_if_it_goes_on(tmp_path):
 
 
 @in_a_loop
+async def test_a_new_message_id_starts_a_new_passage(tmp_path):
+    run = await Piped(tmp_path, "opencode").begin()
+    chunks = [("one", "I have "), ("one", "asked."), ("two", "Pain"), ("two", "ted.")]
+    said = (update(sessionUpdate="agent_message_chunk", messageId=id, content={"text": text}) for id, text in chunks)
+    run.print(*said, a_turn(run)[-1])
+    assert await run.next(events.Text) == events.Text("I have asked.")
+    assert (await run.next(events.Result)).text == "Painted."
+
+
+@in_a_loop
 async def test_requests_to_acp_agents_fit_the_protocols_schema(tmp_path):
     servers = {"far": McpServer(url="http://127.0.0.1/", headers={"A": "b"}), "near": McpServer(command="cat")}
     run = await Piped(tmp_path, "goose", mcp_servers=servers, resume_id="c1").begin()

@@ -106,7 +106,8 @@ def anthropic_messages(model, reply):
             empty, deltas = {"input": {}}, [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
         else:
             empty = {key: "" for key in block if key != "type"}
-            deltas = [{"type": f"{key}_delta", key: block[key]} for key in empty]
+            pieces = {key: halves(block[key]) if key == "text" else [block[key]] for key in empty}
+            deltas = [{"type": f"{key}_delta", key: piece} for key in empty for piece in pieces[key]]
         stream.append({"type": "content_block_start", "index": index, "content_block": block | empty})
         stream += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         stream.append({"type": "content_block_stop", "index": index})
@@ -142,13 +143,18 @@ def openai_responses(model, reply):
     return whole, [event | {"sequence_number": number} for number, event in enumerate(stream)]
 
 
+def halves(text):
+    """So that each CLI must show that it keeps a streamed message together."""
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
 def chat_completions(model, reply):
     if isinstance(reply, Tool):
         function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
         calls = [{"index": 0, "id": new_id("call"), "type": "function", "function": function}]
         parts, reason = [{"role": "assistant", "reasoning_content": THOUGHT}, {"tool_calls": calls}], "tool_calls"
     else:
-        parts, reason = [{"role": "assistant", "content": reply}], "stop"
+        parts, reason = [{"role": "assistant", "content": piece} for piece in halves(reply)], "stop"
     usage = {
         "prompt_tokens": INPUT_TOKENS,
         "completion_tokens": OUTPUT_TOKENS,

@@ -29,6 +29,7 @@ class AcpDriver(RpcDriver):
         self._announced = False
         self._calls: dict[str, Json] = {}
         self._run_id: str | None = None
+        self._message_id: object = None
         self._open_prompts = 0
         self._process_totals = Spent()
         self._steers: dict[str, str] = {}
@@ -165,6 +166,7 @@ class AcpDriver(RpcDriver):
                 self.spend(_spent(usage).costing(usage.get("cost")))
         match update := params["update"]:
             case {"sessionUpdate": "agent_message_chunk", "content": content}:
+                self._note_message(update.get("messageId"))
                 self._chunk(events.Text, text_of(content))
             case {"sessionUpdate": "agent_thought_chunk", "content": content}:
                 self._chunk(events.Thinking, text_of(content))
@@ -179,6 +181,12 @@ class AcpDriver(RpcDriver):
                     self.spend(self.growth_of(Spent().costing(dollars)))
             case {"_meta": {"goose": {"activeRunId": run_id}}}:
                 self._run_id = run_id
+
+    def _note_message(self, message_id: object) -> None:
+        """After a steer, one message may follow another with nothing between them but a new id."""
+        if message_id and message_id != self._message_id:
+            self._message_id = message_id
+            self.end_passage()
 
     def _chunk(self, kind: type[events.Text | events.Thinking], text: str) -> None:
         """What looks like an error is held back. If the model goes on, they were its own words."""
