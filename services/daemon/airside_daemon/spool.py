@@ -95,12 +95,8 @@ class Spool:
             self._hurried = self._count
         self._grew.set()
 
-    @property
-    def written(self) -> bool:
-        return not self._unwritten
-
     def write(self) -> None:
-        if self.written:
+        if not self._unwritten:
             return
         with contextlib.suppress(OSError):
             if self._file is None:
@@ -121,7 +117,7 @@ class Spool:
         """Waits while neither the disk nor the server takes reports, which holds back the agent's output."""
         while self._unwritten_bytes > MEMORY_BYTES:
             self.write()
-            if not self.written:
+            if self._unwritten:
                 self._shrank.clear()
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._shrank.wait(), 1)

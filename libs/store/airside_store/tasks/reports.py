@@ -38,9 +38,8 @@ async def _apply_all(tx: Transaction, task: Row, machine: Row, attempt: int, new
         await sql.keep_raw(tx, id=task["id"], attempt=attempt, text="".join(raw))
     if given := [report.text for report in new if isinstance(report, reports.Given)]:
         await sql.add_given(tx, id=task["id"], attempt=attempt, text="\n\n".join(given))
-    for kind, run in groupby(
-        (r for r in new if r.kind not in ("activity", "raw", "given")), lambda report: report.kind
-    ):
+    others = (report for report in new if report.kind not in ("activity", "raw", "given"))
+    for kind, run in groupby(others, lambda report: report.kind):
         # Each of these replaces the one before it.
         for report in list(run)[-1 if kind in ("usage", "plan") else 0 :]:
             await _apply(tx, task, machine, attempt, report)

@@ -44,6 +44,7 @@ class Transcript:
         self.masker = masker
         self._spool = spool
         self._loop = asyncio.get_running_loop()
+        self._writing: asyncio.Handle | None = None
         self._passage: str | None = None
         self._passage_timer: asyncio.Handle | None = None
         self._call: tuple[str, Any, dict[str, Any]] | None = None
@@ -66,9 +67,12 @@ class Transcript:
 
     def _append(self, report: Report) -> None:
         """What one read of the CLI's output brings is written at once."""
-        if self._spool.written:
-            self._loop.call_soon(self._spool.write)
         self._spool.append(report)
+        self._writing = self._writing or self._loop.call_soon(self._write)
+
+    def _write(self) -> None:
+        self._writing = None
+        self._spool.write()
 
     def shown(self, text: str, limit: int = SHOWN_BYTES) -> str:
         # Masking comes before the last cut, which could otherwise leave half of a secret.
