@@ -9,6 +9,7 @@ from websockets.sync.client import connect
 
 from airside_client import Client, Problem
 from tests.support.members import add_member, agent_at_work, app_client, new_email, refusal, secret_of
+from tests.support.notices import settle
 from tests.support.stack import wait_for
 
 
@@ -142,7 +143,9 @@ def test_workspace_settings_and_who_may_create_one(workspace):
 def test_the_audit_log_has_security_acts_which_other_members_feeds_do_not(workspace):
     owner, email = workspace.client, new_email()
     mo = add_member(workspace, "Mo", email=email)
-    feed = add_member(workspace, "Pia").events()
+    pia = add_member(workspace, "Pia")
+    settle(workspace.stack)  # or she might hear of her own token
+    feed = pia.events()
     next(feed)
     mo.post("/tokens", {"name": "deploy"})
     refusal(Client(mo.url, "").post, "/sign-in", {"email": email, "password": "wrong"})
