@@ -1,4 +1,4 @@
-"""The floors of the agents' measures: only the steps that no product with a sandbox can leave out.
+"""The floors of the agents' measures: only what no product with a sandbox can leave out.
 
 There is no server, queue, protocol, masking or feed. A task is a commit when it is given, a worktree, the agent in a
 sandbox, bare git to keep its work, and a commit of its activities when it ends.

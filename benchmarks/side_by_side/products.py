@@ -11,8 +11,10 @@ from pathlib import Path
 
 import asyncpg
 import httpx
+import psutil
 
 from airside_daemon import scripted
+from benchmarks.main_job import is_alive
 from benchmarks.tracker import timed_import
 from tests.support.stack import Daemon, wait_for
 
@@ -161,8 +163,17 @@ class Multica(Product):
         """A daemon's own port follows from the sum of the letters of its profile."""
         profiles = ["z" * (n // 25) + "a" * (10 - n // 25) + chr(ord("a") + n % 25) for n in range(count)]
         pids = [running.enter_context(self._daemon(root / name, "--profile", name)) for name in profiles]
-        wait_for(lambda: sum(each["status"] == "online" for each in self.call("GET", "/runtimes")) > count, timeout=300)
-        return pids
+
+        def living():
+            return [pid for pid in pids if is_alive(psutil.Process(pid))]
+
+        def online():
+            return sum(each["status"] == "online" for each in self.call("GET", "/runtimes"))
+
+        wait_for(lambda: online() > len(living()), timeout=300)
+        if len(living()) < count:  # as when its port was taken
+            print(f"Only {len(living())} of Multica's daemons started.", file=sys.stderr)
+        return living()
 
     async def fill(self, issues):
         """It has no import, and its API would take a quarter of an hour."""
