@@ -122,8 +122,10 @@ def test_a_token_is_made_by_keyboard_shown_once_and_revoked(visit, client):
 def test_a_member_sets_a_password_and_chooses_notifications(visit, client):
     bea = add_member(client, "Bea")
     page = visit(bea, "/settings/notifications")
-    page.get_by_role("checkbox", name="Push: Someone comments").check()
-    page.get_by_role("checkbox", name="Push: An agent asks a question").uncheck()
+    for name, checked in (("Push: Someone comments", True), ("Push: An agent asks a question", False)):
+        box = page.get_by_role("checkbox", name=name)
+        box.click()  # `check` would not wait for the query cache, which repaints a tick later
+        expect(box).to_be_checked(checked=checked)
     wait_for(lambda: {"comment", "question"} & set(bea.get("notifications")["push"]) == {"comment"})
 
     page.get_by_role("link", name="Profile").click()
