@@ -9,6 +9,6 @@ order by lower(x.name);
 select array(select id from actors where workspace_id = :workspace_id and type = 'agent' and active);
 
 -- name: members$
-select coalesce(jsonb_agg(r.resource order by lower(a.name)), '[]')
-from actors a join actors r using (id)
+select coalesce(jsonb_agg(a.resource order by lower(a.name)), '[]')
+from actors a
 where a.workspace_id = :workspace_id and a.type = 'member' and a.active;

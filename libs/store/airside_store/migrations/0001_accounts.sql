@@ -56,10 +56,10 @@ create table identities (
 create index identities_by_user on identities (user_id);
 comment on constraint identities_pkey on identities is 'identity_taken: That sign-in belongs to another account.';
 
--- The system actor of a workspace has the id of that workspace.
 create function actor_resource(id uuid, type text, name text) returns json immutable language sql
 return (select row_to_json(shown) from (select id, type, name) shown);
 
+-- The system actor of a workspace has the id of that workspace.
 create table actors (
     id uuid primary key default gen_random_uuid(),
     workspace_id uuid not null references workspaces on delete cascade,

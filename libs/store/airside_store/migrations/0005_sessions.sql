@@ -171,8 +171,8 @@ create index prompts_by_session on prompts (session_id, id);
 create index prompts_by_comment on prompts (comment_id) where comment_id is not null;
 comment on constraint prompts_body_check on prompts is 'too_large: A message is at most 1 MiB.';
 
--- A foreign key would be checked for each row, and double the cost of storing it. Rows are only ever added by the
--- statement that updates their session, and a trigger deletes them with it.
+-- There is no foreign key, which would be checked for each row. Rows are only ever added by the statement that updates
+-- their session, and a trigger deletes them with it.
 create table activities (
     session_id uuid not null,
     seq int not null,

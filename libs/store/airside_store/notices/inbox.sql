@@ -50,7 +50,7 @@ with everyone as (
 select json_build_object(
     'subscribed', :actor_id::uuid in (select actor_id from subscribers where actor_id is not null),
     'subscribers', array(
-        select r.resource from subscribers s join actors a on a.id = s.actor_id join actors r on r.id = a.id
+        select a.resource from subscribers s join actors a on a.id = s.actor_id
         where a.active and a.type in ('member', 'agent') order by lower(a.name)));
 
 -- name: subscribe!
