@@ -55,7 +55,7 @@ def test_the_whole_loop_needs_no_mouse(visit, client, hire):
     assert client.issues.get(issue["key"])["priority"] == "urgent"
 
     press(page, "g", "i")
-    expect(page.get_by_role("list", name="Notices")).to_contain_text("Format the code")
+    expect(page.get_by_role("list", name="Notices")).to_contain_text("Echo commented")
     press(page, "j")
     expect(field(page, "Title")).to_have_value("Format the code")
 
