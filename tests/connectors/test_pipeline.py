@@ -178,8 +178,9 @@ def test_a_rejected_token_shows_in_health_and_loses_nothing(connect, workspace):
     edited = workspace.json("connector", "edit", "gitea", "--set", "token=renewed")
     connected.replied(request.thread, "Working on it")
     wait_for(lambda: connected.show()["health"] == "ok")
+    wait_for(lambda: "connector.updated" in json.dumps(connected.client.all("audit")))
     shown = json.dumps([edited, connected.client.all("audit")]) + workspace.stack.logs()
-    assert "connector.updated" in shown and not any(secret in shown for secret in (TOKEN, "renewed", "hook-secret"))
+    assert not any(secret in shown for secret in (TOKEN, "renewed", "hook-secret"))
 
 
 def test_bad_settings_and_bad_webhooks_are_refused_by_name(connect):
