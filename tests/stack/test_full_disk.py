@@ -120,8 +120,11 @@ def remote(make_repo, tmp_path):
         yield url, tmp_path / "remote.git"
 
 
-def test_a_daemons_full_disk_fails_tasks_clearly_drops_no_work_and_heals(new_stack, terminal, on_small_disk, remote):
-    client, (url, repo) = new_stack(QUICK_CLOCKS, ["--no-daemon"]).client, remote
+def test_a_daemons_full_disk_is_named_drops_no_work_and_its_tasks_go_on_once_there_is_room(
+    new_stack, terminal, on_small_disk, remote
+):
+    clocks = QUICK_CLOCKS | {"AIRSIDE_CLOCKS__RETRY_BACKOFF": 1}  # the server hears of the disk before it retries
+    client, (url, repo) = new_stack(clocks, ["--no-daemon"]).client, remote
     client.post("repos", {"name": "shop", "url": url})
     home = terminal.root / "disk/home"
     token = client.post("machines", {"name": "small"})["token"]
@@ -136,15 +139,19 @@ def test_a_daemons_full_disk_fails_tasks_clearly_drops_no_work_and_heals(new_sta
     def release(job):
         (disk / job.worktree().relative_to(home.parent) / "go").touch()
 
+    def troubles():
+        return {each["detail"] for each in client.machines.all()[0]["runtimes"] if each["state"] == "broken"}
+
     def failure(job):
-        task = job.ended()
-        assert (task["status"], task["failure"]["code"]) == ("failed", "disk_full"), task["failure"]["message"]
-        assert {attempt["failure"]["code"] for attempt in job.attempts()} == {"disk_full"}, job.attempts()
-        return job.attempts()[0]["failure"]["message"]
+        found = wait_for(lambda: [attempt["failure"] for attempt in job.attempts() if attempt["failure"]])[0]
+        assert found["code"] == "disk_full", found
+        wait_for(lambda: "an online scripted runtime" in (job.task()["waiting_for"] or ""))
+        assert troubles() == {"The machine's disk is full."}
+        return found["message"]
 
     def retried(job):
-        client.post(f"tasks/{job.task()['id']}/retry")
-        assert (task := job.ended(2))["status"] == "completed", task
+        assert (task := job.ended())["status"] == "completed", task
+        assert not troubles()
         return git(repo, "show", f"airside/{job.key}-{job.agent}:work.txt")
 
     # While preparing: with no room at all, and with room to get part of the way.

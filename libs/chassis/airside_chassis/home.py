@@ -5,10 +5,13 @@ import fcntl
 import functools
 import hashlib
 import os
+import shutil
 from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
+
+from airside_protocol.limits import MIB
 
 
 @functools.cache
@@ -21,6 +24,10 @@ def home() -> Path:
     if not path.is_dir():
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return path
+
+
+def is_disk_full() -> bool:
+    return shutil.disk_usage(home()).free < MIB
 
 
 def cache() -> Path:

@@ -14,7 +14,7 @@ from pathlib import Path
 import structlog
 from pydantic import BaseModel, ConfigDict
 
-from airside_chassis.home import write_private
+from airside_chassis.home import is_disk_full, write_private
 from airside_daemon.backends.events import Event
 from airside_daemon.backends.families import create_backend
 from airside_daemon.backends.interface import Launch
@@ -109,6 +109,7 @@ class Discovery:
         self._home = home_path
         self._path = home_path / "runtimes-found.json"
         self._problems: list[str] = []
+        self._disk_filled = False
         self._refreshing = asyncio.Lock()
         try:
             self._findings = _Findings.model_validate_json(self._path.read_bytes())
@@ -119,9 +120,11 @@ class Discovery:
     def runtimes(self) -> list[Runtime]:
         """A CLI that has not been run yet is taken to be ready."""
         found = self._findings.kinds
+        self._disk_filled = self._disk_filled and is_disk_full()
+        trouble = {"state": "broken", "detail": "The machine's disk is full."} if self._disk_filled else {}
         return [
             (found[kind].runtime if kind in found else Runtime(kind=kind)).model_copy(
-                update={"steerable": installed.descriptor.steerable}
+                update={"steerable": installed.descriptor.steerable, **trouble}
             )
             for kind, installed in self._installed.items()
         ]
@@ -161,6 +164,10 @@ class Discovery:
             detail = failure and "The provider rejected its sign-in."
             known.runtime = known.runtime.model_copy(update={"state": failure or "ready", "detail": detail})
             known.at = time.time()
+
+    def note_full_disk(self) -> None:
+        """Until there is room, tasks wait or go elsewhere, instead of using up their attempts here."""
+        self._disk_filled = True
 
     def _scan(self) -> dict[str, Installed]:
         descriptors, problems = load_catalog(self._home)

@@ -91,6 +91,9 @@ class Runner:
                 ending = _ending_after(error)
             if ending.failure:
                 tracing.fail(ending.failure.code)
+                if ending.failure.code == "disk_full":
+                    self._equipment.discovery.note_full_disk()
+                    self._equipment.link.beat_now()
             finish(self._transcript, ending)
             await self._note_for_takeover(ending)
         log.info("attempt finished", outcome=ending.outcome, failure=ending.failure and ending.failure.code)

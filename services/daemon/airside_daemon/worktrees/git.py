@@ -1,17 +1,15 @@
 """Runs git, cancellably, with no hooks, prompts or background work."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-from airside_chassis.home import home
+from airside_chassis.home import is_disk_full
 from airside_daemon import processes
 from airside_protocol.failures import AttemptFailed, FailureCode
-from airside_protocol.limits import MIB
 
 AIRSIDE_EMAIL = "airside@airside.invalid"
 _QUIET = {
@@ -32,7 +30,7 @@ class GitFailed(AttemptFailed):
         lines = [line for line in stderr.decode(errors="replace").splitlines() if line and not line.startswith("hint:")]
         self.reason = " ".join(lines[-6:])[-1000:]
         full = "No space left on device" in self.reason or "Disk quota exceeded" in self.reason
-        if not full and shutil.disk_usage(home()).free < MIB:  # git does not always say so, or have room to
+        if not full and is_disk_full():  # git does not always say so, or have room to
             full, self.reason = True, f"{self.reason} (the disk is full)".strip()
         super().__init__("disk_full" if full else code, f"{action}: {self.reason}")
 
