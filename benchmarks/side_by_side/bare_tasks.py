@@ -1,7 +1,7 @@
 """The floors of the agents' measures: only what no product with a sandbox can leave out.
 
-There is no server, queue, protocol, masking or feed. A task is a commit when it is given, a worktree, the agent in a
-sandbox, bare git to keep its work, and a commit of its activities when it ends.
+There is no server, queue, protocol, masking or feed. A task is a commit when it is given, a checkout, the agent and
+then git in one sandbox, its work checked and put on a branch of the repository, and a commit of its activities.
 """
 
 import asyncio
@@ -18,7 +18,16 @@ from airside_daemon.sandbox import bubblewrap
 
 _PROMPT = b'{"type":"user","message":{"role":"user","content":"Go."}}\n'
 _CHECK_OUT = 'git status --porcelain && git clone -q --shared --template= . "$0"'
-_SAVE = "git add --all && if git commit -qm Work; then git show; fi"
+_WORK = """set -e
+claude -p --input-format stream-json
+changed=$(git ls-files --modified --others --exclude-standard)
+[ -n "$changed" ] || exit 0
+git update-index --add --remove $changed
+git commit-tree "$(git write-tree)" -p HEAD -m Work >.git/work
+read -r head <.git/work
+printf '%s\\n^HEAD\\n' "$head" | git pack-objects -q --revs --stdout >.git/work.pack"""
+_DELIVER = """read -r head <"$0/work" && git unpack-objects -q --strict <"$0/work.pack" || exit
+git show "$head" & git branch "$1" "$head" && wait $!"""
 _IDENTITY = {f"GIT_{role}_{part}": "bare" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
 
@@ -35,14 +44,17 @@ class BareTasks:
         inside = [sandbox, "--unshare-pid", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         inside += ["--bind", folder, folder, "--chdir", folder]
         env = self._env | {"AIRSIDE_SCRIPT": script, "HOME": str(folder / ".git")}
-        command = [*inside, "claude", "-p", "--input-format", "stream-json"]
+        command = [*inside, "sh", "-c", _WORK]
         lines = []
         with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
             os.write(agent.stdin.fileno(), _PROMPT)
             while (message := orjson.loads(line := agent.stdout.readline()))["type"] != "result":
                 if message["type"] in ("assistant", "user"):
                     lines.append(line.decode())
-        subprocess.run(["sh", "-c", _SAVE], cwd=folder, env=env, check=True, stdout=subprocess.DEVNULL)
+            agent.communicate()
+        if (folder / ".git/work.pack").exists():
+            delivery = ["sh", "-c", _DELIVER, folder / ".git", folder.name]
+            subprocess.run(delivery, cwd=self._repo, env=self._env, check=True, stdout=subprocess.DEVNULL)
         return lines
 
     async def batch(self, script, count):
