@@ -278,3 +278,21 @@ def test_a_checkout_made_ahead_of_need_becomes_what_a_fresh_one_would_be(checkou
     assert files(second.worktrees.cwd) == files(checkout)
     assert (second.worktrees.cwd / "a.txt").samefile(user_home / "from the spare") == is_used
     assert second.run("git status --short --branch; git config user.name") == "## airside/AIR-1-codex\ncodex"
+    second.run("tr a z <a.txt >/tmp/same-size; cat /tmp/same-size >a.txt")
+    assert changed(second.deliver()) == ["a.txt"]
+
+
+def test_sessions_that_start_together_each_see_what_was_there_when_they_asked(checkout):
+    async def start(number):
+        (checkout / f"{number}.txt").touch()
+        return (await prepare(Session(checkout).brief)).cwd
+
+    async def one_after_another():
+        starting = []
+        for number in range(6):
+            starting.append(asyncio.create_task(start(number)))
+            await asyncio.sleep(number / 500)  # some ask while the files are being read for another
+        return await asyncio.gather(*starting)
+
+    for number, worktree in enumerate(asyncio.run(one_after_another())):
+        assert (worktree / f"{number}.txt").exists()

@@ -13,7 +13,7 @@ import signal
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -28,7 +28,7 @@ _SWEEP_SECONDS = 5
 
 live: set[int] = set()
 """The marks of this daemon's running children."""
-_strangers: set[tuple[int, int]] = set()
+_known: dict[tuple[int, int], int] = {}
 
 
 @functools.cache
@@ -54,24 +54,26 @@ def _mark_of(pid: int) -> int | None:
     return int(variables.partition(f"{VARIABLE}=".encode())[2].partition(b"\0")[0] or 0) if variables else None
 
 
-def _marked() -> Iterator[tuple[int, int]]:
-    """Each marked process's pid and mark. On Linux, a stranger is looked at once: a reused pid has a new inode."""
+def _marked() -> list[tuple[int, int]]:
+    """Each marked process's pid and mark. On Linux, a process is looked at once: a reused pid has a new inode."""
+    global _known
     if sys.platform == "linux":
-        everyone = {(int(entry.name), entry.inode()) for entry in os.scandir("/proc") if entry.name.isdigit()}
+        everyone = [(int(entry.name), entry.inode()) for entry in os.scandir("/proc") if entry.name.isdigit()]
     else:
-        everyone = {(pid, time.monotonic_ns()) for pid in psutil.pids()}
-    _strangers.intersection_update(everyone)
-    for process in everyone - _strangers:
+        everyone = [(pid, time.monotonic_ns()) for pid in psutil.pids()]
+    found = {}
+    for process in everyone:
         try:
-            mark = _mark_of(process[0])
+            mark = _known.get(process)
+            mark = _mark_of(process[0]) if mark is None else mark
         except (PermissionError, ProcessLookupError, FileNotFoundError, ValueError, psutil.Error):
             mark = 0  # gone, or someone else's
         except OSError:
             continue
-        if mark:
-            yield process[0], mark
-        elif mark == 0:
-            _strangers.add(process)
+        if mark is not None:
+            found[process] = mark
+    _known = found
+    return [(pid, mark) for (pid, _), mark in found.items() if mark]
 
 
 def _can_run(pid: int) -> bool:

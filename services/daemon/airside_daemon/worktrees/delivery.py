@@ -56,9 +56,9 @@ async def deliver_one(
             await _set_aside(folder, record, origin, fenced, handover.notes)
             return
         base = await Work(origin.mirror, record, record.target_tip).given(record.head)
-        changes, moved = await asyncio.gather(
-            diff(origin.mirror, base, record.head),
+        moved, changes = await asyncio.gather(
             _put_on_branch(folder, record, origin, handover.notes),
+            diff(origin.mirror, base, record.head),
             return_exceptions=True,
         )
         if isinstance(changes, BaseException):
@@ -96,7 +96,6 @@ async def _save(folder: SessionFolder, record: Record, origin: Origin, message: 
     if saved.stray:
         notes.append(f"A stash, another branch or a submodule holds work that is not delivered. It stays in {path}.")
     record.head, record.stray, record.unsaved = saved.head, saved.stray, False
-    folder.save(record)
 
 
 async def _set_aside(
@@ -150,8 +149,8 @@ async def _move_branch(folder: SessionFolder, record: Record, origin: Checkout |
     await origin.move(refs, branch, record.head, hidden)
     former, record.branch = record.branch, branch
     record.delivered, record.checkpoint, record.fenced = record.head, None, False
-    folder.save(record)
     if obstacle:
+        folder.save(record)
         await inside.follow(folder, record, former)
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-import os
 import re
+import socket
 import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -32,6 +32,7 @@ elif [ "$BRANCH" != "$FORMER" ]; then
 fi
 [ "$BRANCH" = "$FORMER" ] || git update-ref -d "refs/heads/$FORMER"
 for ref; do git update-ref "$ref" "$TARGET"; done
+echo done >&3
 """
 
 
@@ -65,29 +66,27 @@ class _Script(NamedTuple):
 
 
 class _Shell:
-    """Started, and waiting for the word to run its script."""
+    """Started, and waiting for the word to run its script. It answers on the same socket, before it is taken apart."""
 
     def __init__(self, path: Path, command: dict[str, Any], output: IO[bytes], errors: IO[bytes]) -> None:
-        self._path, self._output, self._errors = path, output, errors
-        listening, speaking = os.pipe()
-        self.word = os.fdopen(speaking, "wb", buffering=0)
-        with os.fdopen(listening, "rb") as stdin:
-            self.process = ProcessTree(**command, stdin=stdin, stdout=output, stderr=errors)
+        self.output, self._path, self._errors = output, path, errors
+        self.line, theirs = socket.socketpair()
+        self.line.setblocking(False)
+        with theirs:
+            self.process = ProcessTree(**command, stdin=theirs, stdout=output, stderr=errors)
 
-    async def run(self) -> IO[bytes]:
-        with contextlib.suppress(BrokenPipeError), self.word:  # its status will say why
-            self.word.write(b"\n")
+    async def run(self) -> bytes:
         try:
-            status = await asyncio.wait_for(self.process.wait(), _SECONDS)
+            async with asyncio.timeout(_SECONDS):
+                with contextlib.suppress(ConnectionError):  # its last words will say why
+                    self.line.send(b"\n")
+                    if answer := await asyncio.get_running_loop().sock_recv(self.line, KIB):
+                        return answer
         except TimeoutError:
             raise GitFailed(f"git failed in {self._path}", b"it did not finish in time") from None
-        finally:
-            await self.process.kill()
-        if status:
-            self._errors.seek(max(0, self._errors.seek(0, 2) - 4 * KIB))
-            raise GitFailed(f"git failed in {self._path}", self._errors.read())
-        self._output.seek(0)
-        return self._output
+        await self.process.kill()
+        self._errors.seek(max(0, self._errors.seek(0, 2) - 4 * KIB))
+        raise GitFailed(f"git failed in {self._path}", self._errors.read())
 
 
 _standing_by: dict[tuple[Path, _Script], _Shell] = {}
@@ -97,7 +96,10 @@ _standing_by: dict[tuple[Path, _Script], _Shell] = {}
 async def _started(folder: SessionFolder, record: Record, script: _Script) -> AsyncIterator[_Shell]:
     path = folder.work / record.name
     if (shell := _standing_by.pop((path, script), None)) and shell.process.returncode is None:
-        yield shell
+        try:
+            yield shell
+        finally:
+            await shell.process.kill()
         return
     view = None
     if folder.confined_flag.exists():
@@ -105,7 +107,13 @@ async def _started(folder: SessionFolder, record: Record, script: _Script) -> As
     env = git_environment(
         {**inherited(), "GIT_DIR": ".git", "GIT_LITERAL_PATHSPECS": "1", **dict(script.variables)}, {}
     )
-    argv = ["/bin/sh", "-c", f'read -r word && cd "$PWD" || exit\n{script.text}', "sh", *script.args]
+    argv = [
+        "/bin/sh",
+        "-c",
+        f'read -r word && cd "$PWD" || exit\nexec 3<&0 </dev/null\n{script.text}',
+        "sh",
+        *script.args,
+    ]
     with (
         tempfile.TemporaryFile(dir=folder.root, buffering=0) as output,
         tempfile.TemporaryFile(dir=folder.root) as errors,
@@ -115,7 +123,7 @@ async def _started(folder: SessionFolder, record: Record, script: _Script) -> As
         try:
             yield shell
         finally:
-            shell.word.close()
+            shell.line.close()
             await shell.process.kill()
 
 
@@ -138,12 +146,12 @@ async def stand_by(folder: SessionFolder, record: Record) -> None:
 async def save(folder: SessionFolder, record: Record, mirror: Git, message: str, *, peek: bool = False) -> Saved:
     """Commit what is uncommitted, and bring the commits into the mirror as a pack that git checks."""
     async with _started(folder, record, _saving(record, message, peek)) as shell:
-        output = await shell.run()
-        header = re.fullmatch(rb"([0-9a-f]{40,64}) (yes|no) (yes|no)\n", output.readline(100))
-        if not header:
+        answer = re.fullmatch(rb"([0-9a-f]{40,64}) (yes|no) (yes|no)\n", await shell.run())
+        if not answer:
             raise GitFailed("git gave no commit", b"its output was not understood")
-        await mirror.unpack(output, "--strict")
-    return Saved(header[1].decode(), header[2] == b"yes", header[3] == b"yes")
+        shell.output.seek(0)
+        await mirror.unpack(shell.output, "--strict")
+    return Saved(answer[1].decode(), answer[2] == b"yes", answer[3] == b"yes")
 
 
 async def follow(folder: SessionFolder, record: Record, former_branch: str, commit: str | None = None) -> None:

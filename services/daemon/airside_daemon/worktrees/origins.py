@@ -1,5 +1,6 @@
 """Where a repository comes from and its branches go: a member's checkout or a remote, each with a mirror here."""
 
+import asyncio
 import functools
 import hashlib
 import itertools
@@ -7,9 +8,11 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from git import InvalidGitRepositoryError, NoSuchPathError, Repo
@@ -125,6 +128,16 @@ def _layout(path: Path, _changed: object) -> tuple[Path, Path, bool, bool]:
         raise AttemptFailed("prepare_failed", f"{path} is no longer a git repository.") from None
 
 
+class _Survey(NamedTuple):
+    began: float
+    refs: Refs
+    status: list[str]
+    settings: dict[str, str]
+
+
+_surveys: dict[Path, _Survey] = {}
+
+
 class Checkout(Origin):
     """A repository added by path."""
 
@@ -149,6 +162,17 @@ class Checkout(Origin):
             options = ("--porcelain=v2", "--untracked-files=all", "--no-renames")
             self._status = [] if self.bare else await self.reading_files.paths("status", *options)
         return self._status
+
+    async def survey(self) -> Refs:
+        """`look`, and read all else that a new session wants. Those that ask during one survey share the next."""
+        asked = time.monotonic()
+        async with lock(self.objects):
+            if (found := _surveys.get(self.path)) is None or found.began <= asked:
+                began = time.monotonic()
+                status, refs, settings = await asyncio.gather(self.status(), self.look(), self.settings())
+                found = _surveys[self.path] = _Survey(began, refs, status, settings)
+        self._status, self._settings = found.status, found.settings
+        return found.refs
 
     async def look(self) -> Refs:
         refs = await self.list_refs()

@@ -144,7 +144,7 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
         await deliver_one(folder, former, Handover())
     copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
     if isinstance(origin, Checkout) and not (former or repo.base_branch or repo.start_from):
-        refs, *_ = await asyncio.gather(origin.look(), origin.status(), origin.settings())  # all that it will want
+        refs = await origin.survey()
     else:
         refs = await origin.look()
     point = StartingPoint(brief, repo, name, origin, refs, copied, notes)

@@ -1,8 +1,8 @@
-# Commits what the agent left. Prints the head and two flags on one line, then a pack of all that is new.
+# Commits what the agent left. Prints a pack of all that is new, then answers with the head and two flags.
 # Arguments: files that must never be committed. Variables: BRANCH, MESSAGE, SAVED (the head last saved), TARGET,
 # and PEEK, which leaves the index and the refs alone because the agent is still at work.
 set -e
-stray=no withheld=no parents= head_tree= tips=unknown newline='
+stray=no withheld=no parents= head_tree= packing= tips=unknown newline='
 '
 
 if [ -n "$PEEK" ]; then
@@ -16,6 +16,15 @@ else
 fi
 
 lines() { [ -z "$1" ] || printf '%s\n' "$1"; }
+# The paths of the changes that are `deleted`, or of those that are `written`.
+paths() {
+    set -f
+    IFS=$newline
+    for change in $changes; do
+        case $1:$change in deleted:[!UD]"D "*) ;; deleted:* | written:[!UD]"D "* | written:?" "*) continue ;; esac
+        printf '%s\n' "${change#???}"
+    done
+}
 changes=$(git status --porcelain --untracked-files=all --no-renames)
 case $changes$newline in
 "$newline") ;;
@@ -29,13 +38,8 @@ case $changes$newline in
     ;;
 *)
     # `git add --all` would store again every file as new as the index, since it cannot touch the mirror's copy.
-    case $changes in *"D "*)
-        gone=$(lines "$changes" | sed -n 's/^[^UD]D //p')
-        lines "$gone" | git update-index --force-remove --stdin
-        ;;
-    esac
-    rest=$(lines "$changes" | sed -n '/^[^UD]D /d; s/^.[^ ] //p')
-    lines "$rest" | git update-index --add --remove --replace --stdin
+    case $changes in *"D "*) paths deleted | git update-index --force-remove --stdin ;; esac
+    paths written | git update-index --add --remove --replace --stdin
     ;;
 esac
 
@@ -76,6 +80,11 @@ if [ -n "$parents" ] || [ "$tree" != "${head_tree:-$(git rev-parse "$head^{tree}
     head=$(git commit-tree "$tree" -p "$head" $parents -m "$MESSAGE")
 fi
 
+if [ "$head" != "$SAVED" ]; then
+    printf '%s\n' "$head" "^$SAVED" "^$TARGET" | git pack-objects -q --revs --stdout &
+    packing=$!
+fi
+
 if [ -z "$PEEK" ]; then
     if [ "$head" != "$found" ] || [ -z "$head_tree" ] || [ "$current" != "ref: refs/heads/$BRANCH" ]; then
         git update-ref "refs/heads/$BRANCH" "$head"
@@ -97,5 +106,5 @@ if [ -z "$PEEK" ]; then
     fi
 fi
 
-echo "$head $stray $withheld"
-[ "$head" = "$SAVED" ] || printf '%s\n' "$head" "^$SAVED" "^$TARGET" | git pack-objects -q --revs --stdout
+[ -z "$packing" ] || wait "$packing"
+echo "$head $stray $withheld" >&3

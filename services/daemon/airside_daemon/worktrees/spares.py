@@ -12,13 +12,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from airside_daemon.worktrees.folder import lock
 from airside_daemon.worktrees.git import Git
 from airside_protocol.failures import AttemptFailed
 
 _QUIET_SECONDS = 0.1
 """While sessions start more often than this, the machine has no time to spare."""
-_SETTLE_SECONDS = 1.05
 _KEPT_SECONDS = 24 * 3600
 _ORPHANED_SECONDS = 3600
 
@@ -28,7 +26,6 @@ class _Spare(NamedTuple):
     commit: str
     conversions: object
     """The settings that decided how its files look."""
-    settling: "asyncio.Task[None]"
 
 
 _ready: dict[Path, _Spare] = {}
@@ -44,8 +41,9 @@ async def take(mirror: Git, commit: str, conversions: object, path: Path) -> str
     rules = ("diff-tree", "-r", "--name-only", spare.commit, commit, "--", ":(glob)**/.gitattributes")
     if spare.conversions == conversions and (spare.commit == commit or not await mirror(*rules)):
         with contextlib.suppress(OSError):
-            async with lock(spare.path):
-                spare.path.rename(path)
+            # Git hashes again, at every use, each file from the same second as the index. None has changed since.
+            os.utime(spare.path / ".git/index")
+            spare.path.rename(path)
             return spare.commit
     asyncio.get_running_loop().run_in_executor(None, _remove, spare.path)
     return None
@@ -61,21 +59,12 @@ def stock(mirror: Git, commit: str, conversions: object, check_out: Callable[[Pa
             while (rest := _wanted_at[mirror.cwd] + _QUIET_SECONDS - time.monotonic()) > 0:
                 await asyncio.sleep(rest)
             await check_out(path)
-            _ready[mirror.cwd] = _Spare(path, commit, conversions, asyncio.create_task(_settle(mirror, path)))
+            _ready[mirror.cwd] = _Spare(path, commit, conversions)
         except (AttemptFailed, OSError):  # a session that meets the same fault will report it
             await asyncio.to_thread(_remove, path)
 
     if mirror.cwd not in _ready and (mirror.cwd not in _making or _making[mirror.cwd].done()):
         _making[mirror.cwd] = asyncio.create_task(make())
-
-
-async def _settle(mirror: Git, path: Path) -> None:
-    """Git hashes again, at every use, each file from the same second as the index. A later index ends that."""
-    await asyncio.sleep(_SETTLE_SECONDS)
-    async with lock(path):
-        if mirror.cwd in _ready and _ready[mirror.cwd].path == path:
-            with contextlib.suppress(OSError):
-                await Git(path).attempt("update-index", "--refresh")
 
 
 async def remove_unused(mirror: Path) -> None:
