@@ -76,7 +76,7 @@ async def test_a_20_mb_line_is_read_whole_and_shown_cut(tmp_path, kind):
     run.print(*a_turn(run, "x" * 20 * MIB))
     await run.exit()
     assert len(run.all(events.Result)[0].text) == 20 * MIB
-    longest = max((line.text for line in run.all(events.RawLine)), key=len)
+    longest = max((line for raw in run.all(events.RawLines) for line in raw.lines), key=len)
     assert len(longest.encode()) <= SHOWN_BYTES
     assert longest.endswith("characters]")
 

@@ -39,10 +39,10 @@ _LABELS = [
     ("://", r"[^\s/:@]{0,200}:", r"[^\s/@]{1,500}(?=@)"),
     ("-----BEGIN ", "[A-Z ]{0,20}PRIVATE KEY-----", r"(?:[\w\s+/=\\:,]|-(?!----)){32,}+"),
 ]
-_TOKENS = [re.compile(rf"{prefix}(?<![A-Za-z0-9]{prefix}){rest}") for prefix, rest in _SHAPES]
-_AFTER_A_LABEL = [re.compile(f"({prefix}{label}){secret}") for prefix, label, secret in _LABELS]
+_RULES = [(prefix, re.compile(rf"{prefix}(?<![A-Za-z0-9]{prefix}){rest}"), MASK) for prefix, rest in _SHAPES]
+_RULES += [(prefix, re.compile(f"({prefix}{label}){secret}"), rf"\1{MASK}") for prefix, label, secret in _LABELS]
 # In a short text, one search for any prefix is quicker than a search for each.
-_ANY_PREFIX = re.compile("|".join(each[0] for each in (*_SHAPES, *_LABELS)))
+_ANY_PREFIX = re.compile("|".join(prefix for prefix, _, _ in _RULES))
 _SHORT_CHARACTERS = 200
 
 
@@ -71,10 +71,9 @@ class Masker:
             text = text.replace(secret, MASK)
         if len(text) < _SHORT_CHARACTERS and not _ANY_PREFIX.search(text):
             return text
-        for token in _TOKENS:
-            text = token.sub(MASK, text)
-        for labelled in _AFTER_A_LABEL:
-            text = labelled.sub(rf"\1{MASK}", text)
+        for prefix, pattern, replacement in _RULES:
+            if prefix in text:
+                text = pattern.sub(replacement, text)
         return text
 
     def value(self, value: Any) -> Any:

@@ -20,9 +20,6 @@ BATCH_BYTES = 256 * KIB
 BATCH_REPORTS = 500
 MEMORY_BYTES = 8 * MIB
 _RECLAIM_BYTES = MIB
-_UNHURRIED = ("given", "prepared", "resumable", "delivered", "usage", "raw", "changes")
-_GATHER_SECONDS = 0.2
-"""How long those wait for a report that they can travel with."""
 _FINISHED = b'{"kind":"finished"'
 
 
@@ -55,8 +52,8 @@ class Spool:
         self._count = 0
         self._stored = 0
         self._hurried = 0
-        """The number of the last report that someone is waiting to see."""
-        self._grew = asyncio.Event()
+        """The number of the last report that should wait no longer."""
+        self._due = asyncio.Event()
         self._shrank = asyncio.Event()
 
     @classmethod
@@ -85,15 +82,17 @@ class Spool:
             yield spool
 
     def append(self, report: Report) -> None:
-        """It stays in memory until the next `write`."""
+        """It stays in memory until the next `write`, and on this machine until the next `hurry`."""
         self._count += 1
         self.finished = report.kind == "finished"
         line = b"%d %b\n" % (self._count, report.model_dump_json(exclude_none=report.kind == "activity").encode())
         self._unwritten.append(line)
         self._unwritten_bytes += len(line)
-        if report.kind not in _UNHURRIED:
-            self._hurried = self._count
-        self._grew.set()
+
+    def hurry(self) -> None:
+        """Have the courier take all that is here."""
+        self._hurried = self._count
+        self._due.set()
 
     def write(self) -> None:
         if not self._unwritten:
@@ -126,15 +125,14 @@ class Spool:
     def drained(self) -> bool:
         return self._stored >= self._count
 
+    @property
+    def is_behind(self) -> bool:
+        return self._stored < self._hurried
+
     async def wait_for_reports(self) -> None:
-        while self.drained:
-            self._grew.clear()
-            await self._grew.wait()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_GATHER_SECONDS):
-                while self._hurried <= self._stored:
-                    self._grew.clear()
-                    await self._grew.wait()
+        while not self.is_behind:
+            self._due.clear()
+            await self._due.wait()
 
     def batch(self) -> list[Entry]:
         """The oldest reports that the server lacks."""

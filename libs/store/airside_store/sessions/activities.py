@@ -19,8 +19,8 @@ def announce(tx: Transaction, task: Row, type: str, **data: object) -> None:
     tx.emit(type, subject, issue_id=task["issue_id"], private_to=task["private_to"], **data)
 
 
-async def append(tx: Transaction, task: Row, activities: list[Activity], attempt: int | None = None) -> None:
-    """Add to the session of a locked task. An elicitation of the attempt at work becomes its open question."""
+async def append(tx: Transaction, task: Row, activities: list[Activity], attempt: int | None = None) -> bool:
+    """Add to the session of a locked task. True if an elicitation of the attempt at work became its open question."""
     attempt = task["attempt"] if attempt is None else attempt
     rows = orjson.Fragment(_LINES.dump_json(activities, exclude_none=True))
     place = {"session_id": task["session_id"], "task_id": task["id"], "attempt": attempt}
@@ -29,9 +29,10 @@ async def append(tx: Transaction, task: Row, activities: list[Activity], attempt
     agent = tx.acting_as(task["agent_id"], "agent")
     announce(agent, task, "activity.created", first=first, last=last)
     questions = [seq for seq, activity in enumerate(activities, first) if activity.type == "elicitation"]
-    if questions and task["live"] and attempt == task["attempt"]:
+    if asks := bool(questions and task["live"] and attempt == task["attempt"]):
         await sql.ask(tx, session_id=task["session_id"], seq=questions[-1])
         announce(agent, task, "session.asked", seq=questions[-1], sponsor_id=task["sponsor_id"])
+    return asks
 
 
 async def close_question(tx: Transaction, session_id: str) -> None:

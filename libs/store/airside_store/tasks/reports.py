@@ -1,6 +1,8 @@
 """Storing a daemon's reports once and in order. Only the latest attempt's reports change any state."""
 
+from collections import defaultdict
 from itertools import groupby
+from typing import Any
 
 from airside_protocol import reports
 from airside_protocol.problems import NotFound
@@ -31,14 +33,16 @@ async def store(db: Database, machine: Row, batch: reports.Batch) -> reports.Sto
 
 
 async def _apply_all(tx: Transaction, task: Row, machine: Row, attempt: int, new: list[reports.Report]) -> None:
-    """Activities, raw output and given text go in one statement each, however they alternate."""
-    if lines := [report for report in new if isinstance(report, reports.Activity)]:
-        await add_activities(tx, task, attempt, lines)
-    if raw := [report.text for report in new if isinstance(report, reports.Raw)]:
-        await sql.keep_raw(tx, id=task["id"], attempt=attempt, text="".join(raw))
-    if given := [report.text for report in new if isinstance(report, reports.Given)]:
-        await sql.add_given(tx, id=task["id"], attempt=attempt, text="\n\n".join(given))
-    others = (report for report in new if report.kind not in ("activity", "raw", "given"))
+    """Activities go in one statement and texts in another, however they alternate."""
+    by_kind: defaultdict[str, list[Any]] = defaultdict(list)
+    for report in new:
+        by_kind[report.kind if report.kind in ("activity", "raw", "given") else "other"].append(report)
+    lines, others = by_kind["activity"], by_kind["other"]
+    if lines and await add_activities(tx, task, attempt, lines) and others:
+        task = await queue.lock(tx, task["id"])
+    if by_kind["raw"] or by_kind["given"]:
+        raw, given = ([report.text for report in by_kind[kind]] for kind in ("raw", "given"))
+        await sql.keep_texts(tx, id=task["id"], attempt=attempt, raw="".join(raw), given="\n\n".join(given))
     for kind, run in groupby(others, lambda report: report.kind):
         # Each of these replaces the one before it.
         for report in list(run)[-1 if kind in ("usage", "plan") else 0 :]:
@@ -52,13 +56,13 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
         case reports.Usage():
             await sql.set_usage(tx, **key, **report.model_dump())
             activities.announce(tx, task, "task.used")
-        case reports.Changes():
+        case reports.Changes() if report.files:
             await sql.add_changes(tx, **key, **report.model_dump())
         case reports.Check():
             await sql.add_check(tx, **key, **report.model_dump())
             activities.announce(tx, task, "task.checked")
         case reports.Finished():
-            await endings.finish(tx, await queue.lock(tx, task["id"]), attempt, report)
+            await endings.finish(tx, task, attempt, report)
         case reports.Plan() if latest:
             await set_plan(tx, task, report.steps)
         case reports.Prepared() if latest:
@@ -72,15 +76,16 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
             await mark_delivered(tx, task, report.prompt_ids)
 
 
-async def add_activities(tx: Transaction, task: Row, attempt: int, lines: list[reports.Activity]) -> None:
-    """An attempt's first activity is what shows that its task is running."""
-    if task["status"] == "dispatched" and task["attempt"] == attempt:
+async def add_activities(tx: Transaction, task: Row, attempt: int, lines: list[reports.Activity]) -> bool:
+    """An attempt's first activity is what shows that its task is running. True if `task` is out of date after them."""
+    if starts := bool(task["status"] == "dispatched" and task["attempt"] == attempt):
         await sql.start(tx, id=task["id"], attempt=attempt)
         activities.announce(tx, task, "task.running")
         await progress.task_started(tx, task)
-    await activities.append(tx, task, lines, attempt)
+    asks = await activities.append(tx, task, lines, attempt)
     if responses := [line.body for line in lines if line.type == "response" and line.signal is None]:
         await sql.respond(tx, id=task["id"], attempt=attempt, body=responses[-1])
+    return starts or asks
 
 
 async def mark_delivered(tx: Transaction, task: Row, prompt_ids: list[int]) -> None:

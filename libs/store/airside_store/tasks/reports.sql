@@ -14,11 +14,10 @@ where id = :id and status = 'dispatched' and attempt = :attempt;
 -- name: respond!
 update attempts set response = :body where task_id = :id and number = :attempt;
 
--- name: keep_raw!
-insert into raw_output (task_id, attempt, text) values (:id, :attempt, :text);
-
--- name: add_given!
-update attempts set given = concat_ws(E'\n\n', nullif(given, ''), :text::text) where task_id = :id and number = :attempt;
+-- name: keep_texts!
+with kept as (insert into raw_output (task_id, attempt, text) select :id, :attempt, :raw::text where :raw <> '')
+update attempts set given = concat_ws(E'\n\n', nullif(given, ''), :given::text)
+where task_id = :id and number = :attempt and :given <> '';
 
 -- name: set_usage!
 update attempts

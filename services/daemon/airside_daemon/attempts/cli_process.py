@@ -118,25 +118,29 @@ class CliProcess:
     async def _hear(self, event: events.Event) -> None:
         transcript = self._transcript
         match event:
-            case events.RawLine(text):
-                transcript.raw(text)
+            case events.ToolUse(id, tool, input):
+                self.silence.tools[id] = tool
+                transcript.act(tool, input)
+            case events.ToolResult(id, tool, input, result):
+                self.silence.tools.pop(id, None)
+                transcript.act(tool, input, result)
+            case events.Text(text) if text.strip():
+                transcript.say(text)
+            case events.Thinking(text) if text.strip():
+                transcript.think(text)
+            case events.Progress() if event.text:
+                transcript.stream(event.text)
+            case Plan():
+                transcript.plan(event)
+            case events.Question():
+                self._questions.ask(event)
+            case events.Approval():
+                await self._questions.seek_approval(event, self.backend)
+            case events.Text() | events.Thinking() | events.Progress():
+                pass
+            case _:
+                self._note(event)
                 return
-            case events.Notice(text):
-                transcript.think(text, ephemeral=True)
-                return
-            case events.Delivered() | events.Conversation() | Usage():
-                self._on_lasting(event)
-                return
-            case events.BackgroundJobs(count):
-                if count < self.jobs and not self.in_turn:
-                    self.unasked_turn_until = time.monotonic() + _UNASKED_TURN_SECONDS
-                self.jobs = count
-                self._changed.set()
-                return
-            case events.Result():
-                self._end_turn(event)
-                return
-        await self._show(event)
         await transcript.room()
         self.silence.broken()
         if not self.in_turn and time.monotonic() < self.unasked_turn_until:
@@ -144,27 +148,22 @@ class CliProcess:
             self._turn_over.clear()
         self._changed.set()
 
-    async def _show(self, event: events.Event) -> None:
-        transcript = self._transcript
+    def _note(self, event: events.Event) -> None:
+        """For those that do not show that the agent is at work."""
         match event:
-            case events.Text(text) if text.strip():
-                transcript.say(text)
-            case events.Thinking(text) if text.strip():
-                transcript.think(text)
-            case events.Progress() if event.text:
-                transcript.stream(event.text)
-            case events.ToolUse(id, tool, input):
-                self.silence.tools[id] = tool
-                transcript.act(tool, input)
-            case events.ToolResult(id, tool, input, result):
-                self.silence.tools.pop(id, None)
-                transcript.act(tool, input, result)
-            case Plan():
-                transcript.plan(event)
-            case events.Question():
-                self._questions.ask(event)
-            case events.Approval():
-                await self._questions.seek_approval(event, self.backend)
+            case events.RawLines(lines):
+                self._transcript.raw(lines)
+            case events.Notice(text):
+                self._transcript.think(text, ephemeral=True)
+            case events.Delivered() | events.Conversation() | Usage():
+                self._on_lasting(event)
+            case events.BackgroundJobs(count):
+                if count < self.jobs and not self.in_turn:
+                    self.unasked_turn_until = time.monotonic() + _UNASKED_TURN_SECONDS
+                self.jobs = count
+                self._changed.set()
+            case events.Result():
+                self._end_turn(event)
 
     def _end_turn(self, result: events.Result) -> None:
         if result.text.strip() and not (result.failure or result.interrupted or result.resume == "rejected"):

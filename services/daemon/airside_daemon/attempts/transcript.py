@@ -1,10 +1,11 @@
 """Turns what happens in an attempt into reports that are masked, cut to size and safe to store."""
 
 import asyncio
-import json
 import re
 import string
 from typing import Any
+
+import orjson
 
 from airside_daemon.masking import Masker
 from airside_daemon.spool import Spool
@@ -21,8 +22,11 @@ _PREVIEW_SECONDS = 0.002
 """A turn's result follows its last passage sooner than this, and the passage then needs no preview."""
 _SETTLE_SECONDS = 0.5
 _RAW_SECONDS = 0.5
+_PATIENCE = {"response": 0.2} | dict.fromkeys(
+    ("given", "prepared", "resumable", "delivered", "usage", "raw", "changes"), 1
+)
+"""The seconds for which these wait for a report to travel with, since each batch costs the server a transaction."""
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
-_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def storable(text: str) -> str:
@@ -45,6 +49,7 @@ class Transcript:
         self._spool = spool
         self._loop = asyncio.get_running_loop()
         self._writing: asyncio.Handle | None = None
+        self._sending: asyncio.TimerHandle | None = None
         self._passage: str | None = None
         self._passage_timer: asyncio.Handle | None = None
         self._call: tuple[str, Any, dict[str, Any]] | None = None
@@ -69,10 +74,23 @@ class Transcript:
         """What one read of the CLI's output brings is written at once."""
         self._spool.append(report)
         self._writing = self._writing or self._loop.call_soon(self._write)
+        patience = _PATIENCE.get(report.type if isinstance(report, Activity) else report.kind)
+        if patience is None:
+            self._send()
+        elif self._sending is None or self._sending.when() > self._loop.time() + patience:
+            if self._sending:
+                self._sending.cancel()
+            self._sending = self._loop.call_later(patience, self._send)
 
     def _write(self) -> None:
         self._writing = None
         self._spool.write()
+
+    def _send(self) -> None:
+        if self._sending:
+            self._sending.cancel()
+            self._sending = None
+        self._spool.hurry()
 
     def shown(self, text: str, limit: int = SHOWN_BYTES) -> str:
         # Masking comes before the last cut, which could otherwise leave half of a secret.
@@ -85,8 +103,8 @@ class Transcript:
 
     def shown_input(self, value: Any) -> Any:
         fitted = self._fit(value, JSON_DEPTH // 2)
-        text = _as_json(fitted)
-        return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text)
+        text = orjson.dumps(fitted, default=str)
+        return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text.decode())
 
     def _fit(self, value: Any, depth: int) -> Any:
         if isinstance(value, str):
@@ -151,16 +169,17 @@ class Transcript:
         """Shows a passage as it grows, but only while the server keeps up."""
         # The last word may be the start of a secret, which masking would not recognise yet.
         whole_words = so_far.rstrip(_WORD_CHARACTERS)
-        if whole_words.strip() and self._spool.drained:
+        if whole_words.strip() and not self._spool.is_behind:
             self.think(whole_words, ephemeral=True)
 
-    def raw(self, line: str) -> None:
+    def raw(self, lines: list[str]) -> None:
         if self._raw_total > RAW_OUTPUT_BYTES:
             return
-        size = len(line.encode(errors="replace")) + 1
+        text = "\n".join(lines)
+        size = len(text.encode(errors="replace")) + 1
         self._raw_total += size
         self._raw_waiting += size
-        self._raw.append(line if self._raw_total <= RAW_OUTPUT_BYTES else "[… the rest of the output is not kept]")
+        self._raw.append(text if self._raw_total <= RAW_OUTPUT_BYTES else "[… the rest of the output is not kept]")
         if self._raw_waiting >= _RAW_PART_BYTES:
             self._flush_raw()
         elif self._raw_timer is None:

@@ -97,10 +97,10 @@ class BackgroundJobs:
 
 
 @dataclass(frozen=True, slots=True, config=_LAZY)
-class RawLine:
-    """One line of stdout or stderr, cut to the size that is shown, without its line ending."""
+class RawLines:
+    """Lines of stdout or stderr, each cut to the size that is shown and without its line ending."""
 
-    text: str
+    lines: list[str]
 
 
 @dataclass(frozen=True, slots=True, config=_LAZY)
@@ -115,6 +115,6 @@ class Result:
 
 Event = (
     Text | Thinking | Progress | Notice | ToolUse | ToolResult | Plan | Question | Approval | Delivered
-    | Conversation | BackgroundJobs | RawLine | Usage | Result
+    | Conversation | BackgroundJobs | RawLines | Usage | Result
 )  # fmt: skip
 """`Plan` and `Usage` are the protocol's reports. `Usage` holds this process's totals so far, priced."""

@@ -1,5 +1,7 @@
 """The files that a backend writes for its CLI, and what it remembers of a conversation between processes."""
 
+import functools
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -36,8 +38,8 @@ class Memory(BaseModel):
 
 def write_file(path: Path, content: bytes) -> Path:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    path.write_bytes(content)
+    with open(path, "wb", opener=functools.partial(os.open, mode=0o600)) as file:
+        file.write(content)
     return path
 
 

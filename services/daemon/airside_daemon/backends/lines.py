@@ -17,22 +17,22 @@ _OBJECT_START = re.compile(r"\s*+\{")
 _BAD_ESCAPE = re.compile(r"(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\u(?:0000|d[89a-f][\da-f]{2})", re.I)
 
 
-async def read_lines(stream: asyncio.StreamReader) -> AsyncIterator[str]:
-    """Of a line past the limit, only the beginning is kept."""
+async def read_lines(stream: asyncio.StreamReader) -> AsyncIterator[list[str]]:
+    """The lines that each read completes. Of a line past the limit, only the beginning is kept."""
     partial = bytearray()
     while chunk := await stream.read(_CHUNK_BYTES):
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
-            partial += end[: CLI_LINE_BYTES - len(partial)]
-            line, partial = _decode(partial), bytearray()
-            yield line
-        partial += rest[: CLI_LINE_BYTES - len(partial)]
+        first, *others = chunk.split(b"\n")
+        partial += first[: CLI_LINE_BYTES - len(partial)]
+        if others:
+            lines, partial = [_decode(partial)], bytearray(others.pop())
+            lines += map(_decode, others)
+            yield lines
         await asyncio.sleep(0)  # a read from a full buffer never waits, and would starve other tasks
     if partial:
-        yield _decode(partial)
+        yield [_decode(partial)]
 
 
-def _decode(line: bytearray) -> str:
+def _decode(line: bytes | bytearray) -> str:
     return line.decode(errors="replace").replace("\0", "\ufffd").removesuffix("\r")
 
 
@@ -50,6 +50,8 @@ def parse(line: str) -> Json | None:
 
 
 def shown(line: str) -> str:
+    if len(line) <= SHOWN_BYTES // 4:
+        return line
     head = line[: SHOWN_BYTES + 1].encode()
     if len(head) <= SHOWN_BYTES:
         return line

@@ -96,12 +96,13 @@ class Pipes(ABC):
     async def _read(self, stdout: asyncio.StreamReader, stderr: asyncio.StreamReader) -> None:
         complaining = asyncio.create_task(self._read_complaints(stderr))
         try:
-            async for line in read_lines(stdout):
-                self.emit(events.RawLine(shown(line)))
-                try:
-                    self.read_line(line)
-                except MALFORMED as error:
-                    log.debug("ignored a malformed line", error=type(error).__name__)
+            async for lines in read_lines(stdout):
+                self.emit(events.RawLines(list(map(shown, lines))))
+                for line in lines:
+                    try:
+                        self.read_line(line)
+                    except MALFORMED as error:
+                        log.debug("ignored a malformed line", error=type(error).__name__)
                 await self.flush(reading=True)
             await asyncio.wait([complaining], timeout=1)  # its last words say why it exited
         finally:
@@ -111,10 +112,10 @@ class Pipes(ABC):
         await self.flush(reading=True)
 
     async def _read_complaints(self, stderr: asyncio.StreamReader) -> None:
-        async for line in read_lines(stderr):
-            if line.strip():
-                self._complaints.append(line[:MESSAGE_CHARACTERS])
-                self.emit(events.RawLine(shown(line)))
+        async for lines in read_lines(stderr):
+            if complaints := [line for line in lines if line.strip()]:
+                self._complaints.extend(line[:MESSAGE_CHARACTERS] for line in complaints)
+                self.emit(events.RawLines(list(map(shown, complaints))))
                 await self.flush(reading=True)
 
     async def flush(self, *, reading: bool = False) -> None:
