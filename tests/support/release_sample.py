@@ -14,7 +14,7 @@ from pathlib import Path
 
 from airside_chassis import conda
 from airside_cli.stack import servers
-from airside_store.vault import digest
+from airside_protocol.digests import digest
 from tests.support.board import script
 from tests.support.stack import Stack, create_repo, plain_path, wait_for
 

@@ -1,7 +1,6 @@
 """Tokens are stored hashed, and secrets encrypted."""
 
 import base64
-import hashlib
 import hmac
 import secrets
 from typing import Any
@@ -19,10 +18,6 @@ def new_token(prefix: str) -> str:
 def new_webhook_secret() -> str:
     """In the form that Standard Webhooks gives it."""
     return "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
-
-
-def digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 class Unreadable(Conflict):

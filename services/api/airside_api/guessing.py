@@ -10,9 +10,9 @@ from fastapi import Request
 
 from airside_api import callers, entrance
 from airside_chassis.service import Service
+from airside_protocol.digests import digest
 from airside_protocol.problems import Problem
 from airside_store.accounts import audit, passwords
-from airside_store.vault import digest
 
 if TYPE_CHECKING:
     from limits import RateLimitItem

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable
 from fastapi import Request, Response
 
 from airside_api import callers
+from airside_protocol.digests import digest
 from airside_protocol.problems import Problem
 from airside_store import idempotency
-from airside_store.vault import digest
 
 Run = Callable[[Request], Awaitable[Response]]
 

@@ -11,7 +11,8 @@ from typing import Any
 import aiohttp
 import structlog
 
-from airside_daemon.settings import Settings, digest, remember, remembered
+from airside_daemon.settings import Settings, remember, remembered
+from airside_protocol.digests import digest
 from airside_protocol.leases import CONNECT_PATH, Connect, Connected
 from airside_protocol.problems import Problem
 from airside_protocol.wire import PROTOCOL_VERSION

@@ -1,6 +1,5 @@
 """A daemon's settings: flags, then `AIRSIDE_DAEMON_*` variables, then what an earlier run remembered."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,10 +65,6 @@ class Settings(BaseSettings):
 
 def state_folder() -> Path:
     return home() / "daemon"
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _remembered_file() -> Path:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from airside_protocol import subjects
+from airside_protocol.digests import digest
 from airside_protocol.problems import Conflict, NotFound, Problem
 from airside_protocol.resources.apps import AppCreate, AppPatch, AppScope
 from airside_store import queries
 from airside_store.accounts import tokens
 from airside_store.database import Caller, Row, Transaction
 from airside_store.paging import Window, as_id
-from airside_store.vault import digest, new_token
+from airside_store.vault import new_token
 
 sql = queries.load(__file__)
 

@@ -3,11 +3,11 @@
 import re
 
 from airside_protocol.briefs import TASK_TOKEN_PREFIX
+from airside_protocol.digests import digest
 from airside_protocol.problems import NotFound, Unauthenticated
 from airside_protocol.states import ActorType
 from airside_store import queries
 from airside_store.database import Caller, Database, Row
-from airside_store.vault import digest
 
 sql = queries.load(__file__)
 

@@ -11,6 +11,7 @@ from datetime import datetime
 from urllib.parse import urlsplit
 
 from airside_protocol import subjects
+from airside_protocol.digests import digest
 from airside_protocol.problems import Forbidden, Problem, Unauthenticated
 from airside_protocol.resources.apps import AppTokens
 from airside_store import queries
@@ -18,7 +19,7 @@ from airside_store.accounts import apps, tokens, users
 from airside_store.accounts.bearers import APP_TOKEN_PREFIX
 from airside_store.database import Database, Row, Transaction
 from airside_store.paging import as_id
-from airside_store.vault import digest, new_token
+from airside_store.vault import new_token
 
 sql = queries.load(__file__)
 

@@ -1,5 +1,6 @@
 """Links that each let one person join a workspace."""
 
+from airside_protocol.digests import digest
 from airside_protocol.problems import NotFound, Unauthenticated
 from airside_protocol.resources.workspaces import InvitationCreate
 from airside_store import queries
@@ -7,7 +8,7 @@ from airside_store.accounts import members
 from airside_store.accounts.tokens import DAY
 from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.paging import Window, id_range
-from airside_store.vault import digest, new_token
+from airside_store.vault import new_token
 
 sql = queries.load(__file__)
 

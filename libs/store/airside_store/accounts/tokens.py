@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self, get_args
 
+from airside_protocol.digests import digest
 from airside_protocol.problems import Conflict, Forbidden, NotFound, Unauthenticated
 from airside_protocol.resources.accounts import TokenCreate
 from airside_protocol.states import Scope
@@ -12,7 +13,7 @@ from airside_store import queries
 from airside_store.accounts import users
 from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.paging import Window, id_range
-from airside_store.vault import digest, new_token
+from airside_store.vault import new_token
 
 sql = queries.load(__file__)
 

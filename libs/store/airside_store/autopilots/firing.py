@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
+from airside_protocol.digests import digest
 from airside_protocol.problems import Conflict, NotFound, Problem, Unauthenticated
 from airside_protocol.resources.autopilots import RunTrigger
 from airside_protocol.resources.issues import IssueCreate
@@ -19,7 +20,6 @@ from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.issues import delegation, editing, waking
 from airside_store.paging import as_id
 from airside_store.sessions import chats, prompts
-from airside_store.vault import digest
 
 sql = queries.load(__file__)
 

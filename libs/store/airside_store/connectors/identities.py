@@ -3,6 +3,7 @@
 import re
 
 from airside_protocol.connectors import Trigger
+from airside_protocol.digests import digest
 from airside_protocol.problems import Forbidden
 from airside_protocol.states import Role
 from airside_store import queries, vault
@@ -15,7 +16,7 @@ _CODE = re.compile(r"\blink (asl_[0-9a-f]{48})\b")
 
 async def new_code(tx: Transaction, connector_id: str) -> str:
     code = vault.new_token("asl_")
-    await sql.set_code(tx, connector_id=connector_id, hash=vault.digest(code))
+    await sql.set_code(tx, connector_id=connector_id, hash=digest(code))
     return f"link {code}"
 
 
@@ -26,7 +27,7 @@ def code_in(trigger: Trigger) -> str | None:
 
 async def redeem(tx: Transaction, connector: Row, sender_id: str, code: str) -> str | None:
     """The name of the member to whom the sender is now linked."""
-    member = await sql.use_code(tx, connector_id=connector["id"], hash=vault.digest(code))
+    member = await sql.use_code(tx, connector_id=connector["id"], hash=digest(code))
     if member is None:
         return None
     await sql.release(tx, connector_id=connector["id"], sender_id=sender_id)

@@ -1,5 +1,6 @@
 """A daemon's lease: opening, renewing and ending it."""
 
+from airside_protocol.digests import digest
 from airside_protocol.leases import Heartbeat, Hello, Order, Renewed, Welcome
 from airside_protocol.problems import Conflict, Unauthenticated
 from airside_protocol.wire import AttemptId
@@ -8,7 +9,7 @@ from airside_store.database import Database, Row
 from airside_store.machines import registry
 from airside_store.paging import as_id
 from airside_store.tasks import endings
-from airside_store.vault import digest, new_token
+from airside_store.vault import new_token
 
 sql = queries.load(__file__)
 

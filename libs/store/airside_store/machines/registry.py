@@ -1,13 +1,14 @@
 """Adding, sharing and revoking machines, and enrolling them with a token that many daemons share."""
 
 from airside_protocol import subjects
+from airside_protocol.digests import digest
 from airside_protocol.leases import Connected
 from airside_protocol.problems import Forbidden, NotFound, Unauthenticated
 from airside_protocol.resources.machines import MachineCreate, MachinePatch
 from airside_store import queries
 from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.paging import Window, as_id
-from airside_store.vault import digest, new_token
+from airside_store.vault import new_token
 
 sql = queries.load(__file__)
 

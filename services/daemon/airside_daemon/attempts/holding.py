@@ -14,9 +14,9 @@ from airside_daemon.attempts.runner import Equipment, Runner
 from airside_daemon.attempts.transcript import Transcript, masker_for
 from airside_daemon.connection import Refused
 from airside_daemon.courier import Courier
-from airside_daemon.settings import digest
 from airside_daemon.spool import Header, Spool
 from airside_protocol.briefs import TASK_TOKEN_PREFIX, Brief, Claim
+from airside_protocol.digests import digest
 from airside_protocol.reports import Finished
 from airside_protocol.wire import AttemptId
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from airside_daemon.attempts.transcript import Transcript
 from airside_daemon.backends.events import Approval, Question
 from airside_daemon.backends.interface import Backend
-from airside_daemon.settings import digest
 from airside_protocol.briefs import Prompt
+from airside_protocol.digests import digest
 from airside_protocol.limits import KIB
 from airside_protocol.reports import Activity
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import aiohttp
 
 from airside_daemon.server import Backoff, Server
-from airside_daemon.settings import digest, state_folder
+from airside_daemon.settings import state_folder
 from airside_protocol.briefs import SkillBrief
+from airside_protocol.digests import digest
 from airside_protocol.failures import AttemptFailed
 
 

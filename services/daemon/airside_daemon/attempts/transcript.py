@@ -22,9 +22,9 @@ _PREVIEW_SECONDS = 0.002
 """A turn's result follows its last passage sooner than this, and the passage then needs no preview."""
 _SETTLE_SECONDS = 0.5
 _RAW_SECONDS = 0.5
-_PATIENCE = {"response": 0.2} | dict.fromkeys(
-    ("given", "prepared", "resumable", "delivered", "usage", "raw", "changes"), 1
-)
+_PATIENCE = {
+    "response": 0.2, "usage": 0.2, "given": 1, "prepared": 1, "resumable": 1, "delivered": 1, "raw": 1, "changes": 1,
+}  # fmt: skip
 """The seconds for which these wait for a report to travel with, since each batch costs the server a transaction."""
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 

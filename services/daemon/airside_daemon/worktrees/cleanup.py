@@ -12,7 +12,8 @@ from airside_daemon.processes import run
 from airside_daemon.worktrees import inside, spares
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock, sessions_root
 from airside_daemon.worktrees.git import Git
-from airside_daemon.worktrees.origins import ATTEMPTS, HEADS, mirror_path, mirrors_root, origin_of
+from airside_daemon.worktrees.origins import mirror_path, mirrors_root, origin_of
+from airside_daemon.worktrees.refs import ATTEMPTS, HEADS
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.limits import KIB
 

@@ -11,7 +11,8 @@ from airside_daemon.worktrees import large_files, spares
 from airside_daemon.worktrees.folder import Record
 from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
 from airside_daemon.worktrees.inside import agent_email, target_refs
-from airside_daemon.worktrees.origins import HEADS, Checkout, Remote
+from airside_daemon.worktrees.origins import Checkout, Remote
+from airside_daemon.worktrees.refs import HEADS
 
 _PARALLEL = {"checkout.workers": "0", "checkout.thresholdForParallelism": "1000"}
 

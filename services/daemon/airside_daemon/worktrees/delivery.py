@@ -12,7 +12,8 @@ from airside_daemon.worktrees.diffs import Diff, diff
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import GitFailed, listed
 from airside_daemon.worktrees.history import Work
-from airside_daemon.worktrees.origins import ATTEMPTS, CHECKPOINTS, Checkout, Origin, Remote, origin_of, owner_ref
+from airside_daemon.worktrees.origins import Checkout, Origin, Remote, origin_of
+from airside_daemon.worktrees.refs import ATTEMPTS, CHECKPOINTS, owner_ref
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.reports import Changes, Delivery, Failure
 from airside_protocol.wire import AttemptId

@@ -16,7 +16,8 @@ from airside_daemon.sandbox.toolchains import toolchains
 from airside_daemon.sandbox.view import View
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name
 from airside_daemon.worktrees.git import Git, GitFailed, git_environment, identity
-from airside_daemon.worktrees.origins import HEADS, mirror_path
+from airside_daemon.worktrees.origins import mirror_path
+from airside_daemon.worktrees.refs import HEADS
 from airside_protocol.limits import KIB
 
 _SAVE = Path(__file__).with_name("save.sh").read_text()

@@ -9,7 +9,8 @@ from airside_daemon.worktrees import large_files
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock
 from airside_daemon.worktrees.git import Git, GitFailed, identity, listed
 from airside_daemon.worktrees.history import Conflicts, Work, combine
-from airside_daemon.worktrees.origins import HEADS, Checkout, Refs, Remote, origin_of
+from airside_daemon.worktrees.origins import Checkout, Remote, origin_of
+from airside_daemon.worktrees.refs import HEADS, Refs
 from airside_daemon.worktrees.snapshots import SNAPSHOT_EMAIL
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.landings import Credential, Landing

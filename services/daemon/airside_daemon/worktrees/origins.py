@@ -3,14 +3,12 @@
 import asyncio
 import functools
 import hashlib
-import itertools
 import os
 import re
 import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -21,48 +19,11 @@ from airside_chassis.home import home, is_local_repo_allowed
 from airside_daemon.worktrees.adoption import adopt
 from airside_daemon.worktrees.folder import lock
 from airside_daemon.worktrees.git import Git, GitFailed, quoted, write_git_folder
+from airside_daemon.worktrees.refs import HEADS, OWNERS, Refs
 from airside_protocol.briefs import RepoBrief
 from airside_protocol.failures import AttemptFailed
 
-HEADS = "refs/heads/"
-OWNERS = "refs/airside/sessions/"
-CHECKPOINTS = "refs/airside/checkpoints/"
-ATTEMPTS = "refs/airside/attempts/"
 _CARRIED_SETTINGS = r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile)|remote\.origin\.url)$"
-
-
-def owner_ref(session_id: str, branch: str) -> str:
-    """Its name says whose the branch is, and it points at the commit that the work started from."""
-    return f"{OWNERS}{session_id}/{branch}"
-
-
-@dataclass
-class Refs:
-    tips: dict[str, str] = field(default_factory=dict)
-    head: str | None = None
-    current: str | None = None
-    """The branch that HEAD names."""
-    checked_out: dict[str, Path] = field(default_factory=dict)
-
-    def branch(self, name: str | None) -> str | None:
-        return self.tips.get(f"{HEADS}{name}") if name else None
-
-    def start_of(self, branch: str) -> str | None:
-        owners = (name for name in self.tips if name.startswith(OWNERS) and name.split("/", 4)[-1] == branch)
-        return next((self.tips[name] for name in owners), None)
-
-    def free_name(self, wanted: str) -> str:
-        """A valid name that no branch has or had, whatever the file system makes of case."""
-        wanted = re.sub(r"[\0- ~^:?*\[\\\x7f]+|\.\.|@\{|(?<![^/])[./]|(\.lock|\.)(?![^/])|/$", "-", wanted)
-        taken = {name.removeprefix(HEADS).casefold() for name in self.tips if name.startswith(HEADS)}
-        if wanted.partition("/")[0].casefold() in taken:  # git cannot have both `airside` and `airside/…`
-            wanted = wanted.replace("/", "-")
-        taken |= {name.split("/", 4)[-1].casefold() for name in self.tips if name.startswith(OWNERS)}
-        stem = wanted
-        if (numbered := re.fullmatch(r"(.+)-\d+", wanted)) and numbered[1].casefold() in taken:
-            stem = numbered[1]
-        names = itertools.chain([wanted], (f"{stem}-{number}" for number in itertools.count(2)))
-        return next(name for name in names if name.casefold() not in taken)
 
 
 def mirrors_root() -> Path:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from airside_daemon.worktrees.folder import Record, file_name
 from airside_daemon.worktrees.git import listed
 from airside_daemon.worktrees.history import Conflicts, Work, empty_commit, split_start
-from airside_daemon.worktrees.origins import CHECKPOINTS, Checkout, Refs, Remote, owner_ref
+from airside_daemon.worktrees.origins import Checkout, Remote
+from airside_daemon.worktrees.refs import CHECKPOINTS, Refs, owner_ref
 from airside_daemon.worktrees.snapshots import take_snapshot
 from airside_protocol.briefs import Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed
