@@ -106,7 +106,9 @@ function AddRepo({ onSkip }: { onSkip: () => void }) {
 
 function FirstIssue() {
   const [, navigate] = useLocation();
-  const agents = useAssignables().flatMap(({ actor, refusal }) => (actor.type === "agent" && !refusal ? actor : []));
+  const candidates = useAssignables().filter(({ actor }) => actor.type === "agent");
+  const agents = candidates.flatMap(({ actor, refusal }) => (refusal ? [] : actor));
+  if (!agents.length) return <p className="text-muted">{candidates[0]?.refusal}</p>;
   async function create({ text }: Values) {
     const issue = await createIssue(text("title"), {
       delegate: agents.find(({ id }) => id === text("agent")),
