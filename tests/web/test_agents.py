@@ -126,6 +126,7 @@ def test_a_mention_wakes_an_agent(visit, client, hire):
     page = visit(client, f"/issues/{issue['key']}")
 
     field(page, "Write a comment").press_sequentially("Over to you, @sec")
+    expect(page.get_by_role("option", selected=True)).to_contain_text("Second Opinion")
     page.keyboard.press("Enter")
     expect(field(page, "Write a comment")).to_have_value("Over to you, @Second Opinion ")
     page.keyboard.press("Control+Enter")

@@ -17,7 +17,9 @@ def test_dragging_changes_status_and_order(visit, client):
     tile(page, moved).drag_to(tile(page, lower), target_position={"x": 100, "y": 8}, steps=5)
     expect(titles(column(page, "In Progress"))).to_have_text(["Upper", "Moved", "Lower"])
     tile(page, upper).drag_to(column(page, "In Review"), steps=5)
-    wait_for(lambda: client.issues.get(upper["key"])["status"] == "in_review")
+    wait_for(
+        lambda: [client.issues.get(each["key"])["status"] for each in (moved, upper)] == ["in_progress", "in_review"]
+    )
 
     page.reload()
     expect(titles(column(page, "In Progress"))).to_have_text(["Moved", "Lower"])
