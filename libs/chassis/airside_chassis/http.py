@@ -13,6 +13,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from airside_chassis import tracing
+from airside_chassis.beats import on_the_beat
 from airside_chassis.heads import BoundedHeads
 from airside_chassis.observed import Observed
 from airside_protocol import limits
@@ -32,6 +33,17 @@ def health_routes(service: "Service") -> list[Route]:
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stopping: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    async def main_loop(self) -> None:
+        """It renews the `Date` header. uvicorn's own would wake ten times a second, to ask whether to stop."""
+        while not self._stopping.is_set():
+            await self.on_tick(0)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), on_the_beat(1, 1))
+
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         """The service owns the signals."""
@@ -58,15 +70,7 @@ def _listen(service: "Service", app: ASGIApp, port: int) -> None:
         ws_per_message_deflate=False,  # it would compress each event once per client
         ws_max_size=2 * limits.NATS_MESSAGE_BYTES,
     )
-    server = _Server(config)
-
-    async def run() -> None:
-        serving = asyncio.create_task(server.serve())
-        await service.stopping.wait()
-        server.should_exit = True
-        await serving
-
-    service.spawn(run, drains=True)
+    service.spawn(_Server(config, service.stopping).serve, drains=True)
 
 
 def serve_http(service: "Service", app: ASGIApp) -> None:
