@@ -1,8 +1,6 @@
 """Storing a daemon's reports once and in order. Only the latest attempt's reports change any state."""
 
-from collections import defaultdict
 from itertools import groupby
-from typing import Any
 
 from airside_protocol import reports
 from airside_protocol.problems import NotFound
@@ -34,15 +32,14 @@ async def store(db: Database, machine: Row, batch: reports.Batch) -> reports.Sto
 
 async def _apply_all(tx: Transaction, task: Row, machine: Row, attempt: int, new: list[reports.Report]) -> None:
     """Activities go in one statement and texts in another, however they alternate."""
-    by_kind: defaultdict[str, list[Any]] = defaultdict(list)
-    for report in new:
-        by_kind[report.kind if report.kind in ("activity", "raw", "given") else "other"].append(report)
-    lines, others = by_kind["activity"], by_kind["other"]
+    lines = [report for report in new if report.kind == "activity"]
+    raw = "".join(report.text for report in new if report.kind == "raw")
+    given = "\n\n".join(report.text for report in new if report.kind == "given")
+    others = [report for report in new if report.kind not in ("activity", "raw", "given")]
     if lines and await add_activities(tx, task, attempt, lines) and others:
         task = await queue.lock(tx, task["id"])
-    if by_kind["raw"] or by_kind["given"]:
-        raw, given = ([report.text for report in by_kind[kind]] for kind in ("raw", "given"))
-        await sql.keep_texts(tx, id=task["id"], attempt=attempt, raw="".join(raw), given="\n\n".join(given))
+    if raw or given:
+        await sql.keep_texts(tx, id=task["id"], attempt=attempt, raw=raw, given=given)
     for kind, run in groupby(others, lambda report: report.kind):
         # Each of these replaces the one before it.
         for report in list(run)[-1 if kind in ("usage", "plan") else 0 :]:

@@ -23,6 +23,9 @@ from airside_protocol.limits import KIB
 _SAVE = Path(__file__).with_name("save.sh").read_text()
 _SECONDS = 600
 
+_WAIT = """read -r word && cd "$PWD" || exit
+exec 3<&0 </dev/null  # a script answers on 3
+"""
 _FOLLOW = """set -e
 if [ -n "$COMMIT" ]; then
     git stash -q  # edits made by hand since the last task
@@ -108,13 +111,7 @@ async def _started(folder: SessionFolder, record: Record, script: _Script) -> As
     env = git_environment(
         {**inherited(), "GIT_DIR": ".git", "GIT_LITERAL_PATHSPECS": "1", **dict(script.variables)}, {}
     )
-    argv = [
-        "/bin/sh",
-        "-c",
-        f'read -r word && cd "$PWD" || exit\nexec 3<&0 </dev/null\n{script.text}',
-        "sh",
-        *script.args,
-    ]
+    argv = ["/bin/sh", "-c", _WAIT + script.text, "sh", *script.args]
     with (
         tempfile.TemporaryFile(dir=folder.root, buffering=0) as output,
         tempfile.TemporaryFile(dir=folder.root) as errors,
