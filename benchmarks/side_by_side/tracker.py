@@ -6,7 +6,7 @@ import statistics
 import time
 import uuid
 
-from benchmarks.side_by_side import bare_fan_out
+from benchmarks.side_by_side import bare_fan_out, bare_reads
 from benchmarks.side_by_side.load import CONNECTIONS, Watcher, requests
 
 WORDS = [start + end for start in ("lan", "mor", "tek", "vis", "pol", "dra") for end in ("ter", "ion", "ket", "ums")]
@@ -60,6 +60,10 @@ async def reads_and_writes(products, figures, sizes):
             measure = f"{name} at {size:,} issues"
             for product in products * 3:
                 await _read(product, figures, measure, lambda path=path, product=product: path(product))
+            if name == "Issue":
+                async with bare_reads.server(products[0].database_url) as bare:
+                    seconds, _ = await requests(bare, [("GET", "/", None)] * 600, 1)
+                figures.add(measure, bare, *seconds[300:])
             figures.show(measure, "ms", tail=0.95)
             figures.show(f"{measure}, requests", "/s", more_is_better=True)
         figures.show(f"Issues created, at {size:,}", "/s", more_is_better=True)
