@@ -151,6 +151,7 @@ def test_a_daemons_full_disk_is_named_drops_no_work_and_its_tasks_go_on_once_the
 
     def retried(job):
         assert (task := job.ended())["status"] == "completed", task
+        assert {attempt["failure"]["code"] for attempt in job.attempts() if attempt["failure"]} == {"disk_full"}
         assert not troubles()
         return git(repo, "show", f"airside/{job.key}-{job.agent}:work.txt")
 

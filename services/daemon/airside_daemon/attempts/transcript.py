@@ -103,8 +103,8 @@ class Transcript:
 
     def shown_input(self, value: Any) -> Any:
         fitted = self._fit(value, JSON_DEPTH // 2)
-        text = orjson.dumps(fitted, default=str)
-        return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text.decode())
+        text = orjson.dumps(fitted, default=str).decode()
+        return fitted if len(text) <= 2 * SHOWN_BYTES else self.shown(text)
 
     def _fit(self, value: Any, depth: int) -> Any:
         if isinstance(value, str):
