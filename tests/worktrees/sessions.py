@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 
 from airside_chassis.home import allow_local_repo
+from airside_daemon import environments
 from airside_daemon.sandbox import Sandbox
 from airside_daemon.worktrees import deliver, prepare
 from airside_protocol.briefs import AgentBrief, Brief, RepoBrief
@@ -104,9 +105,9 @@ class Session:
 
     def attempt(self, script, **options):
         async def run():
+            await environments.provide(self.brief, self.worktrees, self.sandbox, self.worktrees.notes.append)
             launcher = self.sandbox.launcher(self.worktrees, self.brief, **options)
             try:
-                await self.worktrees.set_up(launcher)
                 return await launcher.shell(f"set -e; {script}")
             finally:
                 await launcher.close()

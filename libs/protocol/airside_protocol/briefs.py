@@ -73,8 +73,12 @@ class RepoBrief(Message):
     base_branch: str | None = None
     snapshot: int = 0
     """Grows when a member asks for a fresh snapshot of their working directory."""
+    folder: str | None = None
+    """The folder inside the repository where the agent, the setup and the checks work."""
     setup: str | None = None
     checks: list[str] = Field(default_factory=list)
+    skips_checks: bool = False
+    """A reviewer does not run again the checks that the delegate has just passed."""
     copy_ignored: list[str] = Field(default_factory=list)
     checkpoints: bool = False
     """Whether work in progress may be pushed to the remote, so that another machine can continue it."""
@@ -94,6 +98,10 @@ class Brief(AttemptId):
     title: str
     agent: AgentBrief
     repos: list[RepoBrief] = Field(default_factory=list)
+    setup_secrets: dict[str, dict[str, str]] = Field(default_factory=dict, repr=False)
+    """By repository id, the variables that only its setup sees. They are never written to a machine's disk."""
+    for_owner: bool = False
+    """Whether the task runs for the machine's owner. Only then is it given her personal servers and caches."""
     skills: list[SkillBrief] = Field(default_factory=list)
     instructions: str
     """Standing text for the CLI's system prompt: who the agent is, guidance and project notes."""

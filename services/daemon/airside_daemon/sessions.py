@@ -55,7 +55,7 @@ class LastRun(Message):
 
 
 def keep_last_run(brief: Brief, settings: Settings) -> None:
-    needed = brief.model_copy(update={"context": "", "summary": "", "prompts": [], "skills": []})
+    needed = brief.model_copy(update={"context": "", "summary": "", "prompts": [], "skills": [], "setup_secrets": {}})
     last = LastRun(brief=needed, confinement=Confinement.of(settings))
     with contextlib.suppress(OSError):
         write_private(_file(brief.session_id, "json"), last.model_dump_json())

@@ -58,7 +58,7 @@ async def _open_conversation(last: sessions.LastRun, installed: Installed, resum
         columns, rows = os.get_terminal_size()
         await _attend(await workplace.launcher.spawn_terminal(argv, env=env, rows=rows, columns=columns))
     finally:
-        await workplace.launcher.close()
+        await workplace.close()
 
 
 async def _ignore(_: object) -> None:

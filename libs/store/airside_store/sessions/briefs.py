@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from airside_protocol import limits
-from airside_protocol.briefs import AgentBrief, Brief, RepoBrief, SkillBrief
+from airside_protocol.briefs import AgentBrief, Brief, SkillBrief
 from airside_store import queries
 from airside_store.database import Row, Transaction
+from airside_store.repos import briefs as repo_briefs
 from airside_store.sessions import prompts
 
 sql = queries.load(__file__)
@@ -38,10 +39,7 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
     facts = await sql.facts(tx, task_id=task["id"], most_bytes=limits.BODY_BYTES)
     agent, issue = facts["agent"], facts["issue"]
     branch = _branch_name(issue["key"] if issue else task["session_id"][:8], agent["name"])
-    repos = [
-        RepoBrief(**repo | {"branch": repo["branch"] or branch}, base_branch=issue and issue["base_branch"])
-        for repo in facts["repos"]
-    ]
+    repos, setup_secrets = await repo_briefs.of_session(tx, task["session_id"], machine, branch)
     resumable = machine and facts["home_id"] == machine["home_id"] and facts["resume_runtime"] == agent["runtime"]
     # An agent with no secrets still works after the key has been lost.
     secrets = tx.db.vault.open(facts["sealed_secrets"]) if agent["env_names"] or agent["mcp_server_names"] else {}
@@ -54,6 +52,8 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
         title=issue["title"] if issue else facts["title"],
         agent=AgentBrief(**agent, **secrets),
         repos=repos,
+        setup_secrets=setup_secrets,
+        for_owner=machine is not None and machine["owner_id"] == task["sponsor_id"],
         skills=[
             SkillBrief(
                 **skill, path=f"/api/v1/workspaces/{facts['slug']}/skills/{skill['name']}/versions/{skill['version']}"

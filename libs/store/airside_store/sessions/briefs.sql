@@ -15,14 +15,6 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.spare, s.home_id, s.r
                        or (select role from members where id = t.sponsor_id) <> 'member')
                 order by lower(x.name)))
      from squads q where q.id = (select squad_id from issues where id = s.issue_id and delegate_id = a.id)) as squad,
-    (select coalesce(jsonb_agg(to_jsonb(r) || jsonb_build_object(
-                'branch', (select name from branches where session_id = s.id and repo_id = r.id and name <> ''),
-                'start_from', (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged),
-                -- A reviewer does not run again the checks that the delegate has just passed.
-                'checks', case when s.part = 'reviewer' and a.id is distinct from (select delegate_id from issues where id = s.issue_id)
-                               then '{}' else r.checks end,
-                'snapshot', coalesce((select snapshot from issues where id = s.issue_id), 0)) order by r.name), '[]')
-     from session_repos x join repos r on r.id = x.repo_id where x.session_id = s.id) as repos,
     (select coalesce(jsonb_agg(jsonb_build_object('name', k.name, 'digest', v.digest, 'version', v.version)), '[]')
      from agent_skills x join skills k on k.id = x.skill_id join skill_versions v using (skill_id)
      where x.agent_id = a.id and v.version = x.version) as skills,

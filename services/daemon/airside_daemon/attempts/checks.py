@@ -25,9 +25,10 @@ class Checks:
     async def pass_with(self, conversation: Conversation) -> None:
         """Sends failures back to the agent until the checks pass, or fails once the rounds are used up."""
         worktrees, rounds = self._workplace.worktrees, self._settings.check_rounds
-        if not any(tree.repo.checks for tree in worktrees.trees):
+        if not any(tree.repo.checks and not tree.repo.skips_checks for tree in worktrees.trees):
             return
         for round in range(1, rounds + 1):
+            await conversation.end()  # an overlay may be mounted by one sandbox at a time
             trees = await worktrees.with_work()
             checks = [await self._run(tree, command, round) for tree in trees for command in tree.repo.checks]
             if not (failed := [check for check in checks if check.exit_code]):
@@ -42,7 +43,7 @@ class Checks:
         transcript.act("check", {"command": command})
         try:
             async with asyncio.timeout(limit):
-                outcome = await self._workplace.launcher.shell(command, cwd=tree.path)
+                outcome = await self._workplace.launcher.shell(command, cwd=tree.cwd)
             exit_code, output, seconds = outcome.exit_code, outcome.output, outcome.seconds
         except TimeoutError:
             exit_code, output, seconds = _TIMED_OUT, f"The check did not finish within {spoken(limit)}.", limit

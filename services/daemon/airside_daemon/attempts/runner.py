@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import structlog
 
 from airside_chassis import tracing
-from airside_daemon import sessions
+from airside_daemon import environments, sessions
 from airside_daemon.attempts.checks import Checks
 from airside_daemon.attempts.clocks import within
 from airside_daemon.attempts.conversation import Conversation, Parked, TurnFailed
@@ -144,6 +144,8 @@ class Runner:
         self._transcript.add(Prepared(worktree=str(worktrees.cwd)))
         for note in worktrees.notes:
             self._transcript.think(note)
+        self._transcript.masker.add_env(worktrees.listed_variables())
+        await environments.provide(brief, worktrees, equipment.sandbox, self._transcript.think)
         env = {"AIRSIDE_URL": url, "AIRSIDE_TOKEN": self._token, "AIRSIDE_WORKSPACE": brief.workspace}
         if brief.traceparent:
             env["TRACEPARENT"] = brief.traceparent
@@ -154,8 +156,10 @@ class Runner:
             brief, installed, worktrees, equipment.sandbox, env=env, mcp_servers={BOARD_SERVER: board}, skills=skills
         )
         self._transcript.masker.add_env(workplace.launcher.env)
-        self._transcript.masker.add_env(worktrees.listed_variables())
-        await worktrees.set_up(workplace.launcher)
+        for secret in workplace.secrets:
+            self._transcript.masker.add(secret)
+        for note in workplace.notes:
+            self._transcript.think(note)
         return workplace
 
     async def _watch_lease(self) -> None:
@@ -176,7 +180,7 @@ class Runner:
                 await self._conversation.end(politely=not self._fenced)
         finally:
             if self._workplace:
-                await self._workplace.launcher.close()
+                await self._workplace.close()
 
     async def _save_work(self, ending: Finished) -> Finished:
         if self._equipment.link.lapsed:

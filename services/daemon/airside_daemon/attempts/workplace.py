@@ -12,7 +12,7 @@ from airside_protocol.wire import AttemptId
 
 
 class Workplace:
-    """Whoever makes one closes its launcher."""
+    """Whoever makes one closes it."""
 
     def __init__(
         self,
@@ -29,6 +29,10 @@ class Workplace:
         self.descriptor = descriptor
         self.worktrees = worktrees
         self.guidance = worktrees.guidance
+        self.notes: list[str] = []
+        """What members should know about how the CLI was set up."""
+        self.secrets: list[str] = []
+        """Values that the CLI is given outside its variables, and that must be masked."""
         self.launcher = sandbox.launcher(
             worktrees,
             AttemptId(task_id=brief.task_id, attempt=brief.attempt),
@@ -53,3 +57,6 @@ class Workplace:
             skills=skills,
             approval=agent.approval,
         )
+
+    async def close(self) -> None:
+        await self.launcher.close()

@@ -9,15 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from airside_daemon.processes import run
-from airside_daemon.worktrees import inside, spares
+from airside_daemon.worktrees import inside, mirrors
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock, sessions_root
-from airside_daemon.worktrees.git import Git
-from airside_daemon.worktrees.origins import mirror_path, mirrors_root, origin_of
-from airside_daemon.worktrees.refs import ATTEMPTS, HEADS
+from airside_daemon.worktrees.origins import origin_of
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.limits import KIB
-
-_MIRROR_GRACE_SECONDS = 3600  # a preparation uses a mirror before any record names it
 
 
 async def clean_up(busy: Callable[[str], bool], max_age: float, quota_bytes: int) -> list[str]:
@@ -36,25 +32,8 @@ async def clean_up(busy: Callable[[str], bool], max_age: float, quota_bytes: int
                 await _remove(folder)
                 total -= sizes[folder]
                 removed.append(folder.session_id)
-    await _tidy_mirrors(max_age)
+    await mirrors.tidy(max_age)
     return removed
-
-
-async def _tidy_mirrors(max_age: float) -> None:
-    folders = [SessionFolder(work.parent.name) for work in sessions_root().glob("*/work")]
-    borrowed = {mirror_path(record.repo) for folder in folders for record in folder.records()}
-    for mirror in mirrors_root().glob("*.git"):
-        await spares.remove_unused(mirror)
-        git = Git(mirror, {"GIT_DIR": str(mirror)})
-        idle = mirror not in borrowed and time.time() - mirror.stat().st_mtime > max(max_age, _MIRROR_GRACE_SECONDS)
-        if idle and not (await git.attempt("for-each-ref", "--count=1", HEADS, ATTEMPTS)).stdout:
-            trash = mirror.rename(mirror.with_suffix(f".{time.time_ns()}.trash"))
-            await asyncio.to_thread(shutil.rmtree, trash, ignore_errors=True)
-        elif mirror.name.startswith("remote-"):
-            # Worktrees borrow objects that no ref names, so none is ever pruned.
-            compact = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never"}
-            async with lock(mirror):
-                await git.using(compact).attempt("gc", "--auto", "--quiet")
 
 
 async def _size(path: Path) -> int:

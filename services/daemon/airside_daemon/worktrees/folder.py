@@ -56,6 +56,10 @@ class Record(Message):
     fenced: bool = False
     large_files: bool = False
     copied: list[str] = Field(default_factory=list)
+    made: list[str] = Field(default_factory=list)
+    """The topmost files and folders that the setup or a check made. They are not the agent's work."""
+    environment: str | None = None
+    """The name of the warm environment that the worktree was given."""
     set_up: str | None = None
     """The setup command that last succeeded."""
 
@@ -69,9 +73,10 @@ def sessions_root() -> Path:
 
 
 class SessionFolder:
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, parent: Path | None = None) -> None:
+        """`parent` is for a checkout that no agent works in, such as the one where a setup runs."""
         self.session_id = file_name(session_id)
-        self.root = sessions_root() / self.session_id
+        self.root = (parent or sessions_root()) / self.session_id
         self.work = self.root / "work"
         self.files = self.root / "files"
         self.home = self.root / "home"

@@ -16,7 +16,7 @@ from airside_daemon.sandbox.toolchains import toolchains
 from airside_daemon.sandbox.view import View
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name
 from airside_daemon.worktrees.git import Git, GitFailed, git_environment, identity
-from airside_daemon.worktrees.origins import mirror_path
+from airside_daemon.worktrees.origins import borrowed_objects
 from airside_daemon.worktrees.refs import HEADS
 from airside_protocol.limits import KIB
 
@@ -107,7 +107,7 @@ async def _started(folder: SessionFolder, record: Record, script: _Script) -> As
         return
     view = None
     if folder.confined_flag.exists():
-        view = View(read=(*toolchains(), mirror_path(record.repo) / "objects"), write=(path,))
+        view = View(read=(*toolchains(), borrowed_objects(record.repo)), write=(path,))
     env = git_environment(
         {**inherited(), "GIT_DIR": ".git", "GIT_LITERAL_PATHSPECS": "1", **dict(script.variables)}, {}
     )

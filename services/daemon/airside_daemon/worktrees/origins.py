@@ -35,6 +35,11 @@ def mirror_path(repo: RepoBrief) -> Path:
     return mirrors_root() / f"{kind}-{hashlib.sha256(os.fsencode(repo.path or repo.url or '')).hexdigest()[:16]}.git"
 
 
+def borrowed_objects(repo: RepoBrief) -> Path:
+    """The object store that a worktree of this repository reads, and that its sandbox must show."""
+    return mirror_path(repo) / "objects"
+
+
 class Origin(ABC):
     """One is made for each preparation or delivery, and reads its settings and status once."""
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from airside_daemon.sandbox import Launcher
 from airside_daemon.sandbox.session_home import copy_if_newer
 from airside_daemon.worktrees import inside, large_files
 from airside_daemon.worktrees.creation import create_worktree
@@ -23,10 +22,9 @@ from airside_daemon.worktrees.history import Work
 from airside_daemon.worktrees.origins import Checkout, origin_of
 from airside_daemon.worktrees.snapshots import listed_files
 from airside_daemon.worktrees.starting_points import StartingPoint
-from airside_protocol.briefs import Brief, RepoBrief
+from airside_protocol.briefs import AgentBrief, Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed, FailureCode
 
-_SETUP_OUTPUT_CHARACTERS = 4000
 _AGENT_START_SECONDS = 0.05
 """The start of the agent goes first."""
 
@@ -40,6 +38,11 @@ class Worktree:
     """The mirror's object store, which the worktree borrows."""
     record: Record
 
+    @property
+    def cwd(self) -> Path:
+        """Where the agent, the setup and the checks work."""
+        return self.path / (self.repo.folder or "")
+
 
 @dataclass
 class Worktrees:
@@ -50,7 +53,7 @@ class Worktrees:
 
     @property
     def cwd(self) -> Path:
-        return self.trees[0].path if len(self.trees) == 1 else self.folder.work
+        return self.trees[0].cwd if len(self.trees) == 1 else self.folder.work
 
     @property
     def guidance(self) -> str:
@@ -101,20 +104,6 @@ class Worktrees:
                 task.cancel()
             await asyncio.gather(*waiting, return_exceptions=True)
 
-    async def set_up(self, launcher: Launcher) -> None:
-        for tree in self.trees:
-            command = tree.repo.setup
-            if command and command != tree.record.set_up:
-                outcome = await launcher.shell(command, cwd=tree.path)
-                if outcome.exit_code:
-                    raise AttemptFailed(
-                        "setup_failed",
-                        f"The setup command of {tree.repo.name} exited with {outcome.exit_code}:\n"
-                        + outcome.output[-_SETUP_OUTPUT_CHARACTERS:],
-                    )
-                tree.record.set_up = command
-                self.folder.save(tree.record)
-
 
 async def prepare(brief: Brief) -> Worktrees:
     folder = SessionFolder(brief.session_id)
@@ -128,6 +117,31 @@ async def prepare(brief: Brief) -> Worktrees:
         code: FailureCode = "disk_full" if error.errno == errno.ENOSPC else "prepare_failed"
         raise AttemptFailed(code, f"The worktree could not be prepared: {error}") from error
     return worktrees
+
+
+async def starting_record(repo: RepoBrief) -> Record:
+    """Describe where a new session on this repository would start now. No worktree is made."""
+    origin, agent = origin_of(repo), AgentBrief(name="Airside", runtime="")
+    brief = Brief(
+        task_id="", attempt=0, session_id="", workspace="", title="", agent=agent, instructions="", context="",
+        prompts=[],
+    )  # fmt: skip
+    copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
+    record = await StartingPoint(brief, repo, file_name(repo.name), origin, await origin.look(), copied, []).first()
+    record.large_files, record.copied = await large_files.uses_large_files(origin, record.head), copied
+    return record
+
+
+async def check_out_start(record: Record, folder: SessionFolder) -> Worktrees:
+    """Make a worktree in `folder` as the record's session found it, with none of the agent's commits."""
+    origin, path, notes = origin_of(record.repo), folder.work / record.name, list[str]()
+    record = record.model_copy(update={"head": record.start, "set_up": None, "environment": None, "made": []})
+    folder.create()
+    await create_worktree(origin, record, path, notes)
+    if isinstance(origin, Checkout) and record.copied:
+        await asyncio.to_thread(_copy_in, origin.path, path, record.copied, notes)
+    folder.save(record)
+    return Worktrees(folder, [Worktree(record.repo, path, record.branch, origin.objects, record)], notes)
 
 
 async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, notes: list[str]) -> Worktree:
@@ -161,7 +175,8 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
             former = None  # cleaned up here, and its branch was deleted
         record = await (point.continued(former) if former else point.first())
         record.large_files = await large_files.uses_large_files(origin, record.head)
-        record.set_up, record.stray, record.copied = None, False, copied
+        record.set_up, record.environment, record.made = None, None, []
+        record.stray, record.copied = False, copied
         if path.exists() or path.is_symlink():
             aside = path.rename(path.with_name(f"{name}.{time.time_ns()}"))
             notes.append(f"{path} was not a usable worktree. Its files were moved to {aside}.")
