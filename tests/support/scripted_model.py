@@ -208,6 +208,7 @@ class _Requests(BaseHTTPRequestHandler):
         if dialect is None:
             return self.answer(404, "{}")
         request = json.loads(text)
+        self.server.keys.add(self.headers["X-Api-Key"] or self.headers.get("Authorization", "").removeprefix("Bearer "))
         reply = self.server.reply_to(text, list(tools_in(request.get("tools"))))
         if isinstance(reply, Refuse):
             code, message = REFUSALS[reply.code or reply.status]
@@ -245,8 +246,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     def play(self, *steps):
-        """Replaces the script. `requests` then gathers the body of each request that takes a step."""
-        self.steps, self.requests = deque(steps), []
+        """Replaces the script. `requests` then gathers the body of each request that takes a step, `keys` their keys."""
+        self.steps, self.requests, self.keys = deque(steps), [], set()
 
     def reply_to(self, request, tools):
         shell = next((tool for tool in tools if tool.name.lower() in SHELL_TOOLS), None)
