@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import asyncpg
 
-from airside_protocol.problems import Forbidden, NotFound
+from airside_protocol.problems import Conflict, Forbidden, NotFound
 from airside_store import queries
 from airside_store.attachments import files as storage
 from airside_store.attachments.files import Files
@@ -57,9 +57,22 @@ def linked_from(markdown: str) -> list[str]:
 
 async def adopt(tx: Transaction, issue_id: str, markdown: str) -> None:
     """What the writer uploaded before there was an issue becomes the issue's, once its description links to it."""
-    if ids := linked_from(markdown):
-        for attachment in await sql.adopt(tx, issue_id=issue_id, ids=ids):
-            tx.emit("attachment.created", attachment["id"], issue_id=issue_id, name=attachment["name"])
+    await _adopt(tx, issue_id, linked_from(markdown))
+
+
+async def claim(tx: Transaction, issue_id: str, references: list[str]) -> None:
+    """Give a new issue the files that its creator uploaded for it. Each must be theirs, and on no other issue."""
+    await _adopt(tx, issue_id, [found for reference in references if (found := as_id(reference))])
+    for reference in references:
+        if (attachment := await find(tx, reference))["issue_id"] != issue_id:
+            raise Conflict(
+                "attachment_taken", f"{attachment['name']} was not uploaded for this issue; upload it again."
+            )
+
+
+async def _adopt(tx: Transaction, issue_id: str, ids: list[str]) -> None:
+    for attachment in await sql.adopt(tx, issue_id=issue_id, ids=ids) if ids else ():
+        tx.emit("attachment.created", attachment["id"], issue_id=issue_id, name=attachment["name"])
 
 
 async def delete(tx: Transaction, attachment: Row) -> None:
