@@ -1,12 +1,23 @@
 """`airside.toml`, the settings that a repository keeps at the root of its target branch."""
 
+import re
 import tomllib
+from pathlib import PurePosixPath
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from airside_protocol.problems import Problem
 
 NAME = "airside.toml"
+
+
+def clean_folder(folder: str | None) -> str | None:
+    """Return a folder inside a repository in its plain spelling, or None for the root. Refuse one that leads out."""
+    path = PurePosixPath(folder or "")
+    if re.search(r"^(/|~/|[A-Za-z]:/)|[\\\x00-\x1f]", folder or "") or {"..", ".git"} & set(map(str.lower, path.parts)):
+        detail = f"{folder!r} is not a folder inside the repository; write it from the root, such as packages/web."
+        raise Problem("invalid", detail)
+    return str(path) if path.parts else None
 
 
 class RepoFile(BaseModel):
@@ -17,6 +28,8 @@ class RepoFile(BaseModel):
     run: str | None = None
     folder: str | None = None
     copy_ignored: list[str] = []
+
+    _clean_folder = field_validator("folder")(clean_folder)
 
 
 def parse(content: bytes) -> RepoFile:

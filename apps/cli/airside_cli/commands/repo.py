@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 
 from airside_chassis.home import allow_local_repo
 from airside_cli import local_repos, output, signin
-from airside_cli.arguments import clearable, given, is_url, listed
+from airside_cli.arguments import clearable, given, is_url, listed, pairs
 from airside_cli.named import Named
 from airside_cli.options import Json
 
@@ -24,21 +24,29 @@ class Fields:
 
     Args:
         name: By default, the folder's name.
-        setup: A command to run in each new worktree, such as `npm ci`.
+        folder: The folder to work in, from the repository's root, such as packages/web.
+        setup: The command that installs its dependencies, such as `npm ci`.
+        setup_env: A secret that only the setup sees, as NAME=VALUE. It is stored encrypted. May be repeated.
         check: A command that the agent's work must pass. May be repeated.
+        run: The command that starts the project, listening on $PORT.
         copy_ignored: An ignored file to copy into worktrees, such as .env. May be repeated.
         checkpoints: Whether work in progress is pushed to a URL's remote, so that it can move between machines.
     """
 
     name: str | None = None
+    folder: str | None = None
     setup: str | None = None
+    setup_env: list[str] | None = None
     check: list[str] | None = None
+    run: str | None = None
     copy_ignored: list[str] | None = None
     checkpoints: bool | None = None
 
     def request(self) -> Any:
         lists = given(checks=listed(self.check), copy_ignored=listed(self.copy_ignored))
-        return given(name=self.name, checkpoints=self.checkpoints) | lists | clearable(setup=self.setup)
+        secrets = pairs(self.setup_env, "--setup-env") or None
+        texts = clearable(folder=self.folder, setup=self.setup, run=self.run)
+        return given(name=self.name, checkpoints=self.checkpoints, setup_env=secrets) | lists | texts
 
 
 NO_FIELDS = Fields()
@@ -67,14 +75,31 @@ def list_repos(*, json: Json = False) -> None:
 @command.command
 def show(name: str, /, *, json: Json = False) -> None:
     """Show a repository's settings."""
-    fields = ("name", "path", "url", "owner", "setup", "checks", "copy_ignored", "checkpoints")
+    fields = (
+        "name",
+        "path",
+        "url",
+        "folder",
+        "owner",
+        "setup",
+        "setup_env",
+        "checks",
+        "run",
+        "copy_ignored",
+        "checkpoints",
+    )
     output.details(repos.get(name), json, fields)
 
 
 @command.command
-def edit(repo: str, /, *, fields: Fields = NO_FIELDS, json: Json = False) -> None:
-    """Change a repository's settings. An empty value clears one."""
-    repos.edit(repo, fields.request(), json)
+def edit(
+    repo: str, /, *, unset_setup_env: list[str] | None = None, fields: Fields = NO_FIELDS, json: Json = False
+) -> None:
+    """Change a repository's settings. An empty value clears one, and --unset-setup-env NAME removes a secret."""
+    request = fields.request()
+    if unset_setup_env:
+        request["setup_env"] = dict.fromkeys(unset_setup_env) | request.get("setup_env", {})
+    repos.edit(repo, request, json)
 
 
 @command.command

@@ -3,10 +3,12 @@
 import re
 
 from airside_protocol.problems import Conflict, Forbidden, NotFound, Problem
+from airside_protocol.repo_file import clean_folder
 from airside_protocol.resources.repos import RepoCreate, RepoPatch
 from airside_store import queries
 from airside_store.database import Caller, Row, Transaction
 from airside_store.paging import Window, as_id
+from airside_store.repos import secrets
 
 sql = queries.load(__file__)
 
@@ -45,7 +47,7 @@ async def add(tx: Transaction, fields: RepoCreate) -> str:
     folder = re.split(r"[/:]", (url or path or "").rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
     name = fields.get("name") or await sql.free_name(tx, name=folder[:90] or "repo")
     repo_id = await sql.add(tx, name=name, **source)
-    await sql.update(tx, id=repo_id, changes=settings)
+    await _write(tx, await find(tx, repo_id), settings)
     tx.emit("repo.created", repo_id)
     return str(repo_id)
 
@@ -58,8 +60,18 @@ def _require_owner(tx: Transaction, repo: Row) -> None:
 
 async def update(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
     _require_owner(tx, repo)
-    await sql.update(tx, id=repo["id"], changes=fields)
+    await _write(tx, repo, fields)
     tx.emit("repo.updated", repo["id"], fields=sorted(fields))
+
+
+async def _write(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
+    changes = fields.copy()
+    variables = changes.pop("setup_env", {})
+    if "folder" in changes:
+        changes["folder"] = clean_folder(changes["folder"])
+    await sql.update(tx, id=repo["id"], changes=changes, new_secrets=bool(variables))
+    if variables:
+        await secrets.merge(tx, repo["id"], repo["owner_id"], variables)
 
 
 async def remove(tx: Transaction, repo: Row) -> None:

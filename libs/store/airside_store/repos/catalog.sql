@@ -21,13 +21,18 @@ where not exists (select from repos where workspace_id = :workspace_id and not r
 order by n limit 1;
 
 -- name: add$
-insert into repos (workspace_id, name, owner_id, url, path, home_id)
-values (:workspace_id, :name, :member_id, :url, :path, :home_id) returning id;
+insert into repos (workspace_id, name, owner_id, setup_by, url, path, home_id)
+values (:workspace_id, :name, :member_id, :member_id, :url, :path, :home_id) returning id;
 
 -- name: update!
+-- It also notes who changed what the setup does, if that changes.
 update repos r
-set (name, setup, checks, copy_ignored, checkpoints) =
-    (select name, setup, checks, copy_ignored, checkpoints from jsonb_populate_record(r, :changes))
+set (name, folder, setup, checks, run, copy_ignored, checkpoints, setup_by, setup_at) = (
+    select n.name, n.folder, n.setup, n.checks, n.run, n.copy_ignored, n.checkpoints,
+           case when differs then :member_id else r.setup_by end, case when differs then now() else r.setup_at end
+    from jsonb_populate_record(r, :changes) n,
+         lateral (select :new_secrets or (n.folder, n.setup, n.copy_ignored)
+                                         is distinct from (r.folder, r.setup, r.copy_ignored) as differs) d)
 where id = :id;
 
 -- name: in_use$
@@ -35,5 +40,6 @@ select exists (select from tasks t, lateral (select repo_id from session_repos w
                where t.workspace_id = :workspace_id and t.live and x.repo_id = :id);
 
 -- name: remove!
-with unlinked as (delete from issue_repos where repo_id = :id)
+with unlinked as (delete from issue_repos where repo_id = :id),
+     forgotten as (delete from setup_secrets where repo_id = :id)
 update repos set removed = true where id = :id;

@@ -9,7 +9,7 @@ sql = queries.load(__file__)
 
 
 def require_together(repos: list[Row]) -> None:
-    if len({repo["home_id"] for repo in repos} - {None}) > 1:
+    if len(repos) > 1 and len({repo["home_id"] for repo in repos} - {None}) > 1:
         raise Problem("repos_apart", "These repositories are folders on different machines; add one of them by URL.")
 
 
