@@ -4,14 +4,16 @@ import contextlib
 import os
 import re
 import shutil
+import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 from airside_daemon.worktrees import large_files, spares
-from airside_daemon.worktrees.folder import Record
+from airside_daemon.worktrees.folder import Record, SessionFolder
 from airside_daemon.worktrees.git import Git, GitFailed, write_git_folder
 from airside_daemon.worktrees.inside import agent_email, target_refs
-from airside_daemon.worktrees.origins import Checkout, Remote
+from airside_daemon.worktrees.origins import Checkout, Remote, origin_of
 from airside_daemon.worktrees.refs import HEADS
 
 _PARALLEL = {"checkout.workers": "0", "checkout.thresholdForParallelism": "1000"}
@@ -71,6 +73,18 @@ async def create_worktree(origin: Checkout | Remote, record: Record, path: Path,
         return
     with_remote = git.using({"remote.origin.url": url}) if url else git  # relative submodule URLs start from it
     await _add_submodules(with_remote, origin.path if isinstance(origin, Checkout) else None)
+
+
+async def rebuild_git_folder(folder: SessionFolder, record: Record) -> Path | None:
+    """Give the worktree a new `.git` at the record's head, touching no file. Return where the old one was put."""
+    git_folder, aside = folder.work / record.name / ".git", None
+    with tempfile.TemporaryDirectory(dir=folder.root) as scratch:
+        fresh = Path(scratch, record.name)
+        await create_worktree(origin_of(record.repo), record, fresh, [])
+        if os.path.lexists(git_folder):
+            aside = git_folder.rename(folder.root / f"{record.name}.{time.time_ns()}.git")
+        (fresh / ".git").rename(git_folder)
+    return aside
 
 
 async def _add_submodules(git: Git, checkout: Path | None) -> None:

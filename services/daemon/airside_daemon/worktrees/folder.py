@@ -23,10 +23,20 @@ def file_name(name: str) -> str:
     return re.sub(r"[^\w.-]+|^\.", "-", name)[:60] or "-"
 
 
+class Sparse(Message):
+    """What a sparse checkout holds."""
+
+    patterns: str
+    cone: bool
+
+
 class Record(Message):
     """All that is needed to deliver one worktree, kept where the agent cannot reach it. Commits are full ids."""
 
     repo: RepoBrief
+    """With the settings of its `airside.toml`."""
+    asked: RepoBrief | None = None
+    """The repository as the server described it."""
     name: str
     agent: str
     subject: str
@@ -54,6 +64,13 @@ class Record(Message):
     stray: bool = False
     """Whether the worktree holds work that no branch can carry, such as a stash."""
     fenced: bool = False
+    private: bool = False
+    """Whether it is a private chat's, whose work is never pushed unasked."""
+    history: str | None = None
+    """The object folder that the worktree borrows, from the mirrors' root. An old worktree borrows its mirror's."""
+    withdrawn: str | None = None
+    """A commit under the work that was rewritten away in the repository, and must not be pushed back."""
+    sparse: Sparse | None = None
     large_files: bool = False
     copied: list[str] = Field(default_factory=list)
     made: list[str] = Field(default_factory=list)

@@ -70,11 +70,14 @@ class Git:
         env = git_environment({**own, **self.env}, self.config)
         return await processes.run(["git", *args], env=env, cwd=self.cwd, stdin=stdin, stdout=stdout)
 
-    async def __call__(self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None) -> str:
+    async def output(self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None) -> bytes:
         done = await self.attempt(*args, stdin=stdin, stdout=stdout)
         if done.returncode:
             raise GitFailed(f"`git {args[0]}` failed in {self.cwd}", done.stderr)
-        return os.fsdecode(done.stdout).removesuffix("\n")
+        return done.stdout
+
+    async def __call__(self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None) -> str:
+        return os.fsdecode(await self.output(*args, stdin=stdin, stdout=stdout)).removesuffix("\n")
 
     async def paths(self, command: str, *args: str) -> list[str]:
         return (await self(command, "-z", *args)).split("\0")[:-1]

@@ -85,8 +85,12 @@ def _copy_genuine(source: Path, destination: Path) -> None:
         draft.replace(destination / _stored(file.name))
 
 
+async def take_over(origin: Origin, store: Path) -> None:
+    await asyncio.to_thread(_copy_genuine, store, origin.large_files)
+
+
 async def collect(origin: Origin, worktree: Path) -> None:
-    await asyncio.to_thread(_copy_genuine, worktree / ".git/lfs", origin.large_files)
+    await take_over(origin, worktree / ".git/lfs")
 
 
 async def send(origin: Checkout | Remote, commit: str) -> None:

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import tempfile
 import time
@@ -60,7 +61,7 @@ class Origin(ABC):
             self._settings = {key: value or "true" for key, _, value in entries}
         return self._settings
 
-    def _create_mirror(self, *, sha256: bool) -> None:
+    def create_mirror(self, *, sha256: bool) -> None:
         if not (self.mirror.cwd / "HEAD").exists():
             write_git_folder(self.mirror.cwd, "mirror", {"core.bare": "true"}, {}, sha256=sha256)
         self.mirror.cwd.touch()  # its time says when it was last used
@@ -83,15 +84,15 @@ def _require_added(path: Path) -> None:
 
 
 @functools.lru_cache(maxsize=256)
-def _layout(path: Path, _changed: object) -> tuple[Path, Path, bool, bool]:
-    """Its git folder, the one that it shares, whether it is bare, and whether it uses SHA-256."""
+def _layout(path: Path, _changed: object) -> tuple[Path, Path, bool, bool] | None:
+    """Return its git folder, the one that it shares, and whether it is bare and uses SHA-256. None if it is gone."""
     try:
         with Repo(path, expand_vars=False) as opened:
             git_dir, common_dir = Path(opened.git_dir), Path(opened.common_dir).resolve()
             sha256 = opened.config_reader("repository").get_value("extensions", "objectformat", "") == "sha256"
             return git_dir, common_dir, opened.bare and git_dir == common_dir, sha256
     except (InvalidGitRepositoryError, NoSuchPathError):
-        raise AttemptFailed("prepare_failed", f"{path} is no longer a git repository.") from None
+        return None
 
 
 class _Survey(NamedTuple):
@@ -112,11 +113,14 @@ class Checkout(Origin):
         _require_added(path)
         config = path / ".git/config"
         changed = config.stat().st_ctime_ns if config.exists() else object()  # other layouts are read each time
-        self.git_dir, self.common_dir, self.bare, sha256 = _layout(path, changed)
+        if (layout := _layout(path, changed)) is None:
+            remedy = f"If it was moved, run `airside repo edit {shlex.quote(repo.name)} --path DIR` on this machine."
+            raise AttemptFailed("prepare_failed", f"{path} is no longer a git repository. {remedy}")
+        self.git_dir, self.common_dir, self.bare, sha256 = layout
         self.path = path
         self.git = Git(path)
         self._status: list[str] | None = None
-        self._create_mirror(sha256=sha256)
+        self.create_mirror(sha256=sha256)
 
     @property
     def reading_files(self) -> Git:
@@ -233,7 +237,7 @@ class Remote(Origin):
 
     async def look(self) -> Refs:
         refs = await self.list_refs()
-        self._create_mirror(sha256=len(refs.head or "") == 64)
+        self.create_mirror(sha256=len(refs.head or "") == 64)
         async with lock(self.mirror.cwd):
             fetched = (await self.mirror("for-each-ref", "--format=%(objectname)")).split()
             if not set(fetched).issuperset(refs.tips.values()):

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import errno
 import io
+import os
+import shlex
 import shutil
 import time
 from collections.abc import AsyncIterator
@@ -19,8 +21,9 @@ from airside_daemon.worktrees.delivery import Handover, deliver_one
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import listed
 from airside_daemon.worktrees.history import Work
+from airside_daemon.worktrees.lending import borrowed_objects
 from airside_daemon.worktrees.origins import Checkout, origin_of
-from airside_daemon.worktrees.snapshots import listed_files
+from airside_daemon.worktrees.relocation import relocate
 from airside_daemon.worktrees.starting_points import StartingPoint
 from airside_protocol.briefs import AgentBrief, Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed, FailureCode
@@ -60,6 +63,8 @@ class Worktrees:
         lines = []
         for tree in self.trees:
             lines.append(f"{tree.repo.name} is checked out in {tree.path}, on the branch {tree.branch}.")
+            if tree.repo.folder:
+                lines.append(f"Work in its folder {tree.cwd}, where its setup and checks run.")
             if tree.record.target:
                 lines.append(f"The work is meant for `{tree.record.target}`, which is up to date there for merging.")
             if tree.record.snapshot:
@@ -126,9 +131,11 @@ async def starting_record(repo: RepoBrief) -> Record:
         task_id="", attempt=0, session_id="", workspace="", title="", agent=agent, instructions="", context="",
         prompts=[],
     )  # fmt: skip
-    copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
-    record = await StartingPoint(brief, repo, file_name(repo.name), origin, await origin.look(), copied, []).first()
-    record.large_files, record.copied = await large_files.uses_large_files(origin, record.head), copied
+    point = StartingPoint(brief, repo, file_name(repo.name), origin, await origin.look(), [])
+    await point.apply_settings()
+    record = await point.first()
+    record.asked, record.copied = repo, point.withheld
+    record.large_files = await large_files.uses_large_files(origin, record.head)
     return record
 
 
@@ -141,7 +148,21 @@ async def check_out_start(record: Record, folder: SessionFolder) -> Worktrees:
     if isinstance(origin, Checkout) and record.copied:
         await asyncio.to_thread(_copy_in, origin.path, path, record.copied, notes)
     folder.save(record)
-    return Worktrees(folder, [Worktree(record.repo, path, record.branch, origin.objects, record)], notes)
+    return Worktrees(folder, [_worktree(folder, record)], notes)
+
+
+def _worktree(folder: SessionFolder, record: Record) -> Worktree:
+    """Describe the record's worktree, provided that the folder to work in is there."""
+    tree = Worktree(record.repo, folder.work / record.name, record.branch, borrowed_objects(record), record)
+    cwd, root = Path(os.path.realpath(tree.cwd)), tree.path.resolve()
+    if not cwd.is_relative_to(root) or cwd.is_relative_to(root / ".git"):
+        fault = "leads outside the repository's files"
+    elif not cwd.is_dir():
+        fault = "is not in the sparse checkout" if record.sparse else f"does not exist on {record.branch}"
+    else:
+        return tree
+    remedy = f"Change it in airside.toml, or with `airside repo edit {shlex.quote(record.repo.name)} --folder DIR`."
+    raise AttemptFailed("prepare_failed", f"The folder {record.repo.folder} of {record.repo.name} {fault}. {remedy}")
 
 
 async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, notes: list[str]) -> Worktree:
@@ -154,14 +175,17 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
     path = folder.work / name
     reusable = former is not None and not path.is_symlink() and (path / ".git/HEAD").exists()
 
+    if former:
+        await relocate(folder, former, repo)
     if former and reusable and former.unsaved:
         await deliver_one(folder, former, Handover())
-    copied = await listed_files(origin, repo.copy_ignored) if isinstance(origin, Checkout) else []
     if isinstance(origin, Checkout) and not (former or repo.base_branch or repo.start_from):
         refs = await origin.survey()
     else:
         refs = await origin.look()
-    point = StartingPoint(brief, repo, name, origin, refs, copied, notes)
+    point = StartingPoint(brief, repo, name, origin, refs, notes)
+    await point.apply_settings(former)
+    copied = point.withheld
     if former and reusable:
         # Work that could not be saved must not be checked out over.
         record = former.model_copy() if former.unsaved else await point.continued(former)
@@ -191,10 +215,13 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
     if unlisted := set(record.copied) - set(copied):  # still withheld, unless the member has committed them since
         literal = origin.mirror.using(GIT_LITERAL_PATHSPECS="1")
         unlisted -= set(await literal.paths("ls-tree", "--name-only", record.target_tip, "--", *unlisted))
-    record.repo, record.copied = repo, sorted({*unlisted, *copied})
-    record.unsaved = record.at_work = True
-    folder.save(record)
-    return Worktree(repo, path, record.branch, origin.objects, record)
+    record.repo, record.asked, record.copied = point.repo, repo, sorted({*unlisted, *copied})
+    try:
+        tree = _worktree(folder, record)
+        record.unsaved = record.at_work = True
+    finally:
+        folder.save(record)
+    return tree
 
 
 def _copy_in(checkout: Path, worktree: Path, paths: list[str], notes: list[str]) -> None:

@@ -31,6 +31,9 @@ class Refs:
         owners = (name for name in self.tips if name.startswith(OWNERS) and name.split("/", 4)[-1] == branch)
         return next((self.tips[name] for name in owners), None)
 
+    def is_airsides(self, branch: str) -> bool:
+        return branch.startswith("airside/") or self.start_of(branch) is not None
+
     def free_name(self, wanted: str) -> str:
         """A valid name that no branch has or had, whatever the file system makes of case."""
         wanted = re.sub(r"[\0- ~^:?*\[\\\x7f]+|\.\.|@\{|(?<![^/])[./]|(\.lock|\.)(?![^/])|/$", "-", wanted)

@@ -1,15 +1,22 @@
 """Decides which commit and branch a task starts from. It changes nothing but the mirror."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from airside_daemon.worktrees.folder import Record, file_name
 from airside_daemon.worktrees.git import listed
 from airside_daemon.worktrees.history import Conflicts, Work, empty_commit, split_start
 from airside_daemon.worktrees.origins import Checkout, Remote
 from airside_daemon.worktrees.refs import CHECKPOINTS, Refs, owner_ref
-from airside_daemon.worktrees.snapshots import take_snapshot
+from airside_daemon.worktrees.repo_settings import effective
+from airside_daemon.worktrees.snapshots import listed_files, take_snapshot
 from airside_protocol.briefs import Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed
+
+_RENEWED = {
+    "agent", "subject", "branch", "target", "target_tip", "base", "snapshot", "head",
+    "delivered", "checkpoint", "merged", "published", "fenced", "withdrawn", "set_up",
+}  # fmt: skip
+"""The fields of a record that a new starting point replaces. The others describe the worktree, which stays."""
 
 
 @dataclass
@@ -19,8 +26,15 @@ class StartingPoint:
     name: str
     origin: Checkout | Remote
     refs: Refs
-    withheld: list[str]
     notes: list[str]
+    withheld: list[str] = field(default_factory=list)
+    """The files that are copied in, and so stay out of the snapshot."""
+
+    async def apply_settings(self, former: Record | None = None) -> None:
+        """Complete `repo` from its `airside.toml`, and list the files that it asks to have copied in."""
+        self.repo = await effective(self.repo, self.origin.mirror, await self._settings_commit(former))
+        if isinstance(self.origin, Checkout):
+            self.withheld = await listed_files(self.origin, self.repo.copy_ignored)
 
     @property
     def _checkpoint(self) -> str | None:
@@ -48,6 +62,16 @@ class StartingPoint:
         if self.repo.base_branch and not self.refs.branch(self.repo.base_branch):
             raise AttemptFailed("prepare_failed", f"{self.repo.name} has no branch named {self.repo.base_branch}.")
         return self.repo.base_branch or (former if self.refs.branch(former) else self.refs.current)
+
+    async def _settings_commit(self, former: Record | None) -> str | None:
+        """Return the commit whose `airside.toml` counts: the target's tip, or its base if the target is an agent's."""
+        if former and not (former.target or self.repo.base_branch):
+            return former.target_tip
+        target = self._target(former.target if former else None)
+        commit = self.refs.branch(target) or self.refs.head
+        if target and (start := self.refs.start_of(target)):
+            commit, _ = await split_start(self.origin.mirror, start)
+        return commit
 
     async def _fresh(self, branch: str, target: str | None) -> Record:
         base = self.refs.branch(target) or self.refs.head or await empty_commit(self.origin.mirror)
@@ -113,8 +137,7 @@ class StartingPoint:
             self.notes.append("The work so far was moved onto the new starting point.")
         else:
             return record
-        fresh.large_files, fresh.copied, fresh.stray = former.large_files, former.copied, former.stray
-        return fresh
+        return former.model_copy(update={name: value for name, value in fresh if name in _RENEWED})
 
     async def _adopt_outside_commits(self, record: Record) -> None:
         """Those of a person, or of this session on another machine."""
