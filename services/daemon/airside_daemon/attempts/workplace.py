@@ -1,7 +1,8 @@
 """Where and how a session's CLI is started: its worktrees, its sandbox and its variables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, Self
 
 from airside_daemon.backends.interface import Launch
 from airside_daemon.runtimes import Installed
@@ -57,6 +58,14 @@ class Workplace:
             skills=skills,
             approval=agent.approval,
         )
+
+    @classmethod
+    async def open(cls, *arguments: Any, mask: Callable[[str], None] = lambda _: None, **options: Any) -> Self:
+        """Make a workplace. `mask` is given each secret that the CLI gets outside its variables."""
+        workplace = cls(*arguments, **options)
+        for secret in workplace.secrets:
+            mask(secret)
+        return workplace
 
     async def close(self) -> None:
         await self.launcher.close()
