@@ -69,6 +69,8 @@ class IssueCreate(IssueFields):
     title: Title
     to: NotRequired[Reference | None]
     when_online: NotRequired[bool]
+    attachments: NotRequired[References]
+    """The ids of files that you uploaded with no issue. They are the issue's before its agent starts."""
 
 
 class IssuePatch(IssueFields, total=False):
