@@ -33,10 +33,11 @@ async def assign(tx: Transaction, issue: Row, request: Assignment) -> None:
 async def delegate(
     tx: Transaction, issue: Row, agent_id: str, *, keep_others: bool = False, squad_id: str | None = None
 ) -> None:
-    """The caller has checked that its member may use the agent."""
-    previous = issue["delegate_id"]
-    if previous or not keep_others:
-        await cancelling.withdraw_issue(tx, issue["id"], only_agent_id=previous if keep_others else None)
+    """Make the agent the delegate, starting from the last delegate's work. The caller has checked who may use it."""
+    current = issue["delegate_id"]
+    previous = current or issue["former_delegate_id"]
+    if current or not keep_others:
+        await cancelling.withdraw_issue(tx, issue["id"], only_agent_id=current if keep_others else None)
     issue = await _write(tx, issue, issue["assignee_id"] or tx.member_id, agent_id, squad_id)
     if previous:
         await sql.hand_over(tx, id=issue["id"], previous_id=previous, agent_id=agent_id)

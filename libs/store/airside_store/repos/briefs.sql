@@ -3,7 +3,7 @@
 select r.*, i.base_branch, coalesce(i.snapshot, 0) as snapshot,
     (select 1 from setup_secrets where repo_id = r.id limit 1) is not null as has_secrets,
     (select name from branches where session_id = s.id and repo_id = r.id and name <> '') as branch,
-    (select name from branches where session_id = s.predecessor_id and repo_id = r.id and unmerged) as start_from,
+    (select name from branches where session_id = (select source_of(s.id)) and repo_id = r.id and unmerged) as start_from,
     coalesce(s.part = 'reviewer' and s.agent_id is distinct from i.delegate_id, false) as skips_checks
 from sessions s
 join session_repos x on x.session_id = s.id
