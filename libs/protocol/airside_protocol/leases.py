@@ -73,11 +73,13 @@ class Order(Message):
     """Sent on the lease's subject. Any may be lost: heartbeats and timers repeat them.
 
     offer: claim this task. stop: end this attempt. prompted: ask for this attempt's pending prompts.
+    upkeep: ask what to remove and to build, since an issue has closed or this repository has changed.
     """
 
-    type: Literal["offer", "stop", "prompted"]
-    task_id: str
-    attempt: int
+    type: Literal["offer", "stop", "prompted", "upkeep"]
+    task_id: str = ""
+    attempt: int = 0
+    repo_id: str | None = None
 
 
 class Renewed(Message):

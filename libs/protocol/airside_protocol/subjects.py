@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Verb = Literal["hello", "heartbeat", "goodbye", "claim", "report", "prompts"]
+Verb = Literal["hello", "heartbeat", "goodbye", "claim", "report", "prompts", "upkeep"]
 
 OUTBOX = "outbox"
 """The outbox has new rows."""

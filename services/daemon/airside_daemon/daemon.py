@@ -24,7 +24,7 @@ from airside_daemon.runtimes import Discovery
 from airside_daemon.server import Machine, sign_in
 from airside_daemon.settings import Settings, state_folder
 from airside_daemon.spool import Spool
-from airside_daemon.worktrees import clean_up
+from airside_daemon.upkeep import Housekeeper
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.leases import Hello, Order, Runtime
 from airside_protocol.problems import Problem
@@ -33,7 +33,6 @@ from airside_protocol.wire import AttemptId
 log = structlog.get_logger()
 
 _DISCOVERY_SECONDS = 15
-_CLEAN_UP_SECONDS = 3600
 _DELIVERY_SECONDS = 60
 
 
@@ -58,6 +57,7 @@ class Daemon:
         self._link = Link(machine, hello, self, settings.request_seconds)
         slots = asyncio.Semaphore(settings.slots)
         self._equipment = Equipment(settings, machine, self._link, self._discovery, self._sandbox, slots)
+        self._housekeeper = Housekeeper(settings, self._link, self._sandbox)
         self._holdings: dict[AttemptId, Holding] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._leaving = asyncio.Event()
@@ -71,7 +71,9 @@ class Daemon:
     def obey(self, order: Order) -> None:
         attempt = AttemptId(task_id=order.task_id, attempt=order.attempt)
         holding = self._holdings.get(attempt)
-        if holding is None:
+        if order.type == "upkeep":
+            self._housekeeper.nudge(order.repo_id)
+        elif holding is None:
             if order.type == "offer" and not self.draining:
                 holding = Holding(self._equipment, attempt)
                 self._hold(attempt, holding, holding.claim_and_run(self._spool_folder))
@@ -124,7 +126,8 @@ class Daemon:
             self._hold(spool.header.attempt, holding, holding.recover(spool))
         linked = asyncio.create_task(self._link.keep())
         linked.add_done_callback(lambda _: self.halt())
-        duties = [asyncio.create_task(duty) for duty in (self._check_sandbox(), self._discover(), self._clean_up())]
+        chores = (self._check_sandbox(), self._discover(), self._housekeeper.run())
+        duties = [asyncio.create_task(chore) for chore in chores]
         try:
             await self._leaving.wait()
             await self._wind_down()
@@ -154,6 +157,7 @@ class Daemon:
     async def _check_sandbox(self) -> None:
         try:
             await self._sandbox.check()
+            await self._sandbox.has_layers()
         except AttemptFailed as error:
             log.error("no task can run here", reason=error.message)
 
@@ -165,17 +169,6 @@ class Daemon:
             except Exception:
                 log.exception("looking for agent CLIs failed")
             await asyncio.sleep(_DISCOVERY_SECONDS)
-
-    async def _clean_up(self) -> None:
-        age, quota = self._settings.worktree_days * 86_400, int(self._settings.worktree_gib * 2**30)
-        await asyncio.sleep(60)  # starting up and recovering come first
-        while True:
-            try:
-                for session_id in await clean_up(sessions.is_busy, age, quota):
-                    sessions.forget(session_id)
-            except Exception:
-                log.exception("removing idle worktrees failed")
-            await asyncio.sleep(min(_CLEAN_UP_SECONDS, max(60, age / 4)))
 
 
 async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:

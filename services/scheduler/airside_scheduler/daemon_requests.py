@@ -17,10 +17,11 @@ from airside_protocol.briefs import AskPrompts, Claim
 from airside_protocol.leases import Goodbye, Heartbeat, Hello
 from airside_protocol.problems import Problem
 from airside_protocol.reports import Batch
+from airside_protocol.upkeep import AskUpkeep
 from airside_protocol.wire import REFUSAL_HEADER, LeasedRequest, Message, Refusal
 from airside_store import constraints, gauges
 from airside_store.database import UNAVAILABLE, Database, Row
-from airside_store.machines import leases
+from airside_store.machines import leases, upkeep
 from airside_store.paging import as_id
 from airside_store.tasks import dispatch, reports
 
@@ -64,6 +65,7 @@ _VERBS: dict[subjects.Verb, tuple[type[Message], Handler]] = {
     "claim": (Claim, _leased(_claim)),
     "prompts": (AskPrompts, _leased(dispatch.pending_prompts)),
     "report": (Batch, _leased(_store)),
+    "upkeep": (AskUpkeep, _leased(upkeep.answer)),
 }
 
 

@@ -6,14 +6,18 @@ import functools
 import os
 import shutil
 import struct
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from airside_chassis import conda
 from airside_chassis.home import home
+from airside_daemon import processes
+from airside_daemon.sandbox.layers import Layer, Layers
 from airside_daemon.sandbox.session_home import clear_way
 from airside_daemon.sandbox.view import SYSTEM, View, user_home
+from airside_protocol.problems import Problem
 
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL")
 _ROOT_ONLY = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
@@ -29,11 +33,42 @@ _located: dict[str | None, str] = {}
 
 
 async def locate() -> str:
+    """Return the system's bubblewrap, or ours where there is none or where only ours has overlays."""
     path = os.environ.get("PATH")
     if path not in _located or not os.access(_located[path], os.X_OK):
-        found = shutil.which("bwrap") or await conda.install("bubblewrap", ["bubblewrap 0.11.*"]) / "bin/bwrap"
-        _located[path] = str(found)
+        found = shutil.which("bwrap") or await _install()
+        usage = await processes.run([found, "--help"], env={})
+        if usage.returncode == 0 and b"--overlay" not in usage.stdout:
+            with contextlib.suppress(Problem):
+                if await _mounts_overlays(ours := await _install()):
+                    found = ours
+        _located[path] = found
     return _located[path]
+
+
+async def _install() -> str:
+    return str(await conda.install("bubblewrap", ["bubblewrap 0.11.*"]) / "bin/bwrap")
+
+
+async def has_layers() -> bool:
+    return await _mounts_overlays(await locate())
+
+
+async def _mounts_overlays(program: str) -> bool:
+    """Try one in the Airside home. It is mounted twice, since a session's last sandbox may still be going down."""
+    with tempfile.TemporaryDirectory(dir=home()) as root:
+        layers = Layers()
+        layers.add(Path(root), Path(root, "shared"), [Path(root, "shared")])
+        layer = layers.layers[0]
+        layer.target.mkdir()
+        mount = (*_overlay(layer), str(layer.target))
+        argv = [program, *_ISOLATION, "--dev-bind", "/", "/", *mount, *mount, "mkdir", str(layer.target / "written")]
+        return (await processes.run(argv, env={"PATH": os.defpath})).returncode == 0
+
+
+def _overlay(layer: Layer) -> tuple[str, ...]:
+    sources = (word for folder in layer.shared for word in ("--overlay-src", str(folder)))
+    return (*sources, "--overlay", str(layer.own), str(layer.scratch))
 
 
 @functools.cache
@@ -78,19 +113,38 @@ def _mounts(view: View) -> Iterator[str]:
         home(): ("--tmpfs",),
         **{path: ("--ro-bind", str(path)) for path in view.read if path.exists()},
         **{path: ("--bind", str(path)) for path in view.write if path.exists()},
+        **{path: ("--symlink", str(target)) for path, target in view.layers.links.items()},
     }
+    layers = {layer.target: layer for layer in view.layers.layers if all(map(Path.is_dir, layer.shared))}
+    mounts |= {path: _overlay(layer) for path, layer in layers.items()}
+    if view.home and real_home in layers:
+        for name in view.live:
+            _make_mount_point(view.home, name, is_file=False)
+            mounts[real_home / name] = ("--bind", str(view.home / name))
     above: list[Path] = []
     for path in sorted(mounts, key=lambda path: path.parts):
         while above and path.parts[: len(above[-1].parts)] != above[-1].parts:
             above.pop()
-        if above and mounts[above[-1]][0] == "--bind" and mounts[above[-1]][1] != str(above[-1]):
-            # The mount point is made in a folder that the agent writes, where it could have left a link.
-            clear_way(Path(mounts[above[-1]][1]), path.relative_to(above[-1]))
-        elif above and mounts[above[-1]][0].endswith("bind"):
-            yield from (*mounts[path], str(path.resolve()))  # bubblewrap cannot mount on a link
+        outer = above[-1] if above else None
+        if outer in layers:
+            _make_mount_point(layers[outer].own, path.relative_to(outer), is_file=path.is_file())
+        elif outer and mounts[outer][0] == "--bind" and mounts[outer][1] != str(outer):
+            _make_mount_point(Path(mounts[outer][1]), path.relative_to(outer), is_file=path.is_file())
+        elif outer and mounts[outer][0].endswith("bind"):
+            if path.exists():  # or else there is no place for it in a folder that is not ours to write
+                yield from (*mounts[path], str(path.resolve()))  # bubblewrap cannot mount on a link
+                above.append(path)
             continue
         above.append(path)
         yield from (*mounts[path], str(path))
+
+
+def _make_mount_point(root: Path, relative: Path, *, is_file: bool) -> None:
+    """Make it in a folder that the agent writes, where a link of its own or of a lower layer could lead outside."""
+    path = clear_way(root, relative)
+    if not (path.is_dir() or (is_file and path.is_file())):
+        path.unlink(missing_ok=True)
+        path.touch() if is_file else path.mkdir()
 
 
 def _writable_shims(view: View) -> Iterator[str]:

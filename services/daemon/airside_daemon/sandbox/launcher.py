@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from airside_daemon import processes
 from airside_daemon.processes import Process, ProcessTree
-from airside_daemon.sandbox import environment, session_home
-from airside_daemon.sandbox.confinement import confined
+from airside_daemon.sandbox import caches, environment, session_home
+from airside_daemon.sandbox.confinement import confined, has_layers, home_as_seen
+from airside_daemon.sandbox.layers import Layers
 from airside_daemon.sandbox.terminal import LOGIN, Terminal
 from airside_daemon.sandbox.toolchains import toolchains
-from airside_daemon.sandbox.view import Access, View, user_home
+from airside_daemon.sandbox.view import Access, View
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.limits import SHOWN_BYTES
 from airside_protocol.wire import AttemptId
@@ -66,9 +67,17 @@ class Launcher:
         return await confined(view, [*before, *argv], env, cwd or self.cwd)
 
     async def spawn(
-        self, argv: Sequence[str], *, env: Mapping[str, str] = _NO_VARIABLES, cwd: Path | None = None
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] = _NO_VARIABLES,
+        cwd: Path | None = None,
+        before: Sequence[str] = (),
+        pass_fds: Sequence[int] = (),
     ) -> Process:
-        with await self._command(argv, env, cwd) as command:
+        """Start a program. `before` is a command that ends by executing it, and `pass_fds` stay open in both."""
+        with await self._command(argv, env, cwd, before) as command:
+            command["pass_fds"] = [*command.get("pass_fds", ()), *pass_fds]
             process = await processes.spawn(**command)
         self._started.append(process)
         return process
@@ -108,7 +117,14 @@ class Sandbox:
     enabled: bool = True
     granted: Access = _NO_ACCESS
     """What the machine's owner lets every agent reach."""
+    layered: bool | None = None
+    """Whether sessions get copy-on-write views. None until `has_layers` has tried."""
     _works: bool = False
+
+    async def has_layers(self) -> bool:
+        if self.layered is None:
+            self.layered = self.enabled and await has_layers()
+        return self.layered
 
     async def check(self) -> None:
         """Installs the sandbox if need be, and proves that it starts."""
@@ -145,19 +161,26 @@ class Sandbox:
 
         folder.confined_flag.touch()
         session_home.furnish(folder.home, (*access.copy, *self.granted.copy))
-        user_base = user_home() / session_home.PYTHON_USER_BASE
+        user_base = home_as_seen(folder.home) / session_home.PYTHON_USER_BASE
         variables |= {
-            "HOME": str(user_home()),
+            "HOME": str(home_as_seen(folder.home)),
             "TMPDIR": "/tmp",
             "PYTHONUSERBASE": str(user_base),
             "PATH": os.pathsep.join([*os.get_exec_path(), str(user_base / "bin")]),
         }
+        variables |= caches.direct_tools(folder.home)
+        layers = Layers.load(folder.root)
+        # A checkpoint writes in a git folder while the agent works, which it must not do behind an overlay.
+        git_folders = [layer.own / ".git" for layer in layers.layers if layer.own.parent == folder.work]
+        worktree_paths = [*folder.worktree_paths(), *(path for path in git_folders if not path.is_symlink())]
         history = [tree.objects for tree in worktrees.trees]
         view = View(
             read=(folder.files, *history, *environment.certificates(), *access.read, *self.granted.read),
             # Each worktree is a mount of its own, so that it cannot be swapped for a link.
-            write=(folder.work, *folder.worktree_paths(), *access.write, *self.granted.write),
+            write=(folder.work, *worktree_paths, *access.write, *self.granted.write),
             home=folder.home,
             tmp=folder.tmp,
+            layers=layers,
+            live=access.live,
         )
         return Launcher(worktrees.cwd, {**variables, **env}, view)

@@ -28,6 +28,10 @@ async def locate() -> str:
     return "/usr/bin/sandbox-exec"
 
 
+async def has_layers() -> bool:
+    return False
+
+
 @contextlib.contextmanager
 def command(
     program: str, view: View, argv: Sequence[str], env: Mapping[str, str], cwd: Path

@@ -1,7 +1,9 @@
 """What a confined process may see of the machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from airside_daemon.sandbox.layers import Layers
 
 SYSTEM = tuple(
     Path("/", name)
@@ -18,6 +20,8 @@ class Access:
     """Shared with the real home, as a saved sign-in must be."""
     copy: tuple[Path, ...] = ()
     """Copied into the session's home, so that edits to them never get out."""
+    live: tuple[Path, ...] = ()
+    """Folders, from the session's home, that the daemon writes in while the agent works. No layer covers them."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class View:
     home: Path | None = None
     """Shown in place of the user's home folder."""
     tmp: Path | None = None
+    layers: Layers = field(default_factory=Layers)
+    live: tuple[Path, ...] = ()
 
 
 def user_home() -> Path:

@@ -1,44 +1,50 @@
-"""Removes idle worktrees by age and by disk quota, and only when their work is on a branch."""
+"""Removes sessions' files when they are finished, old or over the quota, and only when their work is on a branch."""
 
-import asyncio
 import contextlib
-import os
-import shutil
 import time
 from collections.abc import Callable
-from pathlib import Path
 
-from airside_daemon.processes import run
+from airside_daemon import disk
+from airside_daemon.sandbox.layers import Layers
 from airside_daemon.worktrees import inside, mirrors
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock, sessions_root
-from airside_daemon.worktrees.origins import origin_of
+from airside_daemon.worktrees.origins import mirrors_root, origin_of
 from airside_protocol.failures import AttemptFailed
-from airside_protocol.limits import KIB
+
+Busy = Callable[[str], bool]
+Tell = Callable[[str, str], None]
+"""Takes a session's id and a sentence for its members."""
 
 
-async def clean_up(busy: Callable[[str], bool], max_age: float, quota_bytes: int) -> list[str]:
-    """The ids of the sessions whose files were removed. Their records stay, so a follow-up finds its branch."""
-    folders = [SessionFolder(work.parent.name) for work in sessions_root().glob("*/work")]
+def sessions_on_disk() -> list[SessionFolder]:
+    return [SessionFolder(work.parent.name) for work in sessions_root().glob("*/work")]
+
+
+async def clean_up(busy: Busy, max_age: float, quota_bytes: int, tell: Tell = lambda *_: None) -> list[str]:
+    """Remove the longest idle sessions' files, and return those sessions' ids. The mirrors count against the quota."""
+    folders = sessions_on_disk()
     used = {folder: folder.files.stat().st_mtime if folder.files.exists() else 0 for folder in folders}
-    sizes = {folder: await _size(folder.root) for folder in folders}
-    total, removed = sum(sizes.values()), []
+    sizes = {folder: await disk.size(folder.root) for folder in folders}
+    total, removed = sum(sizes.values()) + await disk.size(mirrors_root()), []
     for folder in sorted(folders, key=used.__getitem__):
         if time.time() - used[folder] < max_age and total <= quota_bytes:
             break
-        if busy(folder.session_id):
-            continue
-        async with lock(folder.root):
-            if await _all_on_branches(folder) and not busy(folder.session_id):
-                await _remove(folder)
-                total -= sizes[folder]
-                removed.append(folder.session_id)
+        if await free(folder, busy, tell):
+            total -= sizes[folder]
+            removed.append(folder.session_id)
     await mirrors.tidy(max_age)
     return removed
 
 
-async def _size(path: Path) -> int:
-    usage = await run(["du", "-sk", str(path)], env={"PATH": os.defpath})
-    return int((usage.stdout.split() or [b"0"])[0]) * KIB
+async def free(folder: SessionFolder, busy: Busy, tell: Tell) -> bool:
+    """Remove a session's files if nothing would be lost. Its records stay, so a follow-up finds its branch."""
+    if busy(folder.session_id):
+        return False
+    async with lock(folder.root):
+        if not (folder.work.exists() and await _all_on_branches(folder)) or busy(folder.session_id):
+            return False
+        await _remove(folder)
+    return True
 
 
 async def _all_on_branches(folder: SessionFolder) -> bool:
@@ -68,8 +74,7 @@ async def _remove(folder: SessionFolder) -> None:
     """Moved first, so that an interruption cannot leave half a worktree that looks like the agent's deletions."""
     trash = folder.root / "trash"
     trash.mkdir(exist_ok=True)
-    for path in (folder.work, folder.home, folder.tmp, folder.files):
+    for path in (folder.work, folder.home, folder.tmp, folder.files, Layers.folder(folder.root)):
         with contextlib.suppress(FileNotFoundError):
             path.rename(trash / f"{path.name}.{time.time_ns()}")
-    await run(["chmod", "-R", "u+rwX", str(trash)], env={"PATH": os.defpath})  # Go's module cache is read-only
-    await asyncio.to_thread(shutil.rmtree, trash, ignore_errors=True)
+    await disk.remove(trash)
