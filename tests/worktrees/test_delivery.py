@@ -4,13 +4,22 @@ import shutil
 
 import pytest
 
-from airside_daemon.worktrees import checkpoint, clean_up, deliver, prepare
+from airside_daemon.worktrees import checkpoint, clean_up, deliver, merge, prepare
+from airside_daemon.worktrees.origins import origin_of
 from airside_protocol.wire import AttemptId
 from tests.worktrees.sessions import Session, changed, files, make_remote, sh
 
 
 def on_branch(repository, branch):
     return sh(repository, f"git ls-tree -r --name-only {branch}").split()
+
+
+def left_out(handover):
+    return {entry.path: entry.reason for part in handover.changes for entry in part.left_out}
+
+
+def mirror_of(session):
+    return origin_of(session.repos[0]).mirror.cwd
 
 
 def commit_on(checkout, branch, name):
@@ -76,14 +85,111 @@ def test_a_nested_repository_is_delivered_as_its_files(checkout):
 
 def test_when_saving_fails_the_worktree_stays_and_is_named(checkout):
     session = Session(checkout).prepare()
-    session.run("echo precious >work; rm -rf .git")
+    session.run("echo precious >work; echo 'work filter=bad' >.gitattributes; git config filter.bad.required true")
     failure = session.deliver().failure
     assert failure.code == "delivery_failed"
     assert str(session.path) in failure.message
     assert tidy(lambda _: False, max_age=0) == []
+    assert changed(session.task("grep -q precious work; rm .gitattributes")) == ["work"]
 
-    assert "were moved to" in session.prepare().notes
-    assert [path.read_text() for path in session.path.parent.glob("*/work")] == ["precious\n"]
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "rm -rf .git",
+        "rm -rf .git; git init -q",
+        "rm -rf .git; git init -q; git add -A; git -c user.name=a -c user.email=a@b commit -qm new",
+        "rm -rf .git; echo 'gitdir: /nowhere' >.git",
+        "echo '[' >>.git/config",
+        "echo garbage >.git/index",
+    ],
+)
+def test_work_is_delivered_and_goes_on_after_the_agent_destroys_its_git_folder(checkout, damage):
+    sh(checkout, "echo KEY=1 >.env")
+    session = Session(checkout, copy_ignored=[".env"])
+    session.task("touch first")
+    earlier = sh(checkout, f"git rev-parse {session.branch}")
+
+    handover = session.task(f"touch second; rm b.txt; {damage}")
+    assert changed(handover) == ["b.txt", "first", "second"]
+    assert "was made again" in handover.notes[0]
+    assert changed(session.task('test -z "$(git status --porcelain)"; rm first')) == ["b.txt", "second"]
+    assert sh(checkout, f"git rev-parse {session.branch}~2") == earlier
+
+
+UNSAFE = """printf '[submodule "x"]\\npath = x\\nurl = -evil\\n' >.gitmodules"""
+BAD_COMMIT = """git update-ref HEAD $(printf 'tree %s\\nparent %s\\nauthor nobody\\ncommitter nobody\\n\\nbad\\n' \\
+    $(git write-tree) $(git rev-parse HEAD) | git hash-object -t commit -w --literally --stdin)"""
+
+
+@pytest.mark.parametrize(
+    ("script", "rejected"),
+    [
+        (UNSAFE, [".gitmodules"]),
+        (f"{UNSAFE}; git add -A; git commit -qm unsafe", [".gitmodules"]),
+        (f"{UNSAFE}; git add -A; git commit -qm unsafe; git rm -q .gitmodules; git commit -qm safe", []),
+        (f"mkdir sub; cd sub; {UNSAFE}; cd ..", ["sub/.gitmodules"]),
+        ("ln -s a.txt .gitmodules", [".gitmodules"]),
+        ("mkdir .GIT; touch .GIT/x git~1", [".GIT/x", "git~1"]),
+        ("head -c 3000 /dev/zero | tr '\\0' a >.gitattributes", [".gitattributes"]),
+        (BAD_COMMIT, []),
+    ],
+)
+def test_what_git_rejects_is_left_out_and_the_rest_is_delivered(checkout, script, rejected):
+    session = Session(checkout)
+    handover = session.task(f"touch work; {script}")
+    assert changed(handover) == ["work"]
+    assert left_out(handover) == dict.fromkeys(rejected, "rejected")
+    assert changed(session.task("touch more")) == ["more", "work"]
+    sh(checkout, "git fsck --strict")
+
+
+def test_an_unsafe_file_that_the_repository_already_has_stops_nothing(checkout):
+    sh(checkout, f"mkdir fixture; cd fixture; {UNSAFE}; git add .; git commit -qm fixture")
+    assert changed(Session(checkout).task("touch fixture/work; git add .; git commit -qm mine")) == ["fixture/work"]
+
+
+def test_a_look_at_another_commit_changes_nothing(checkout):
+    session = Session(checkout)
+    session.task("touch one")
+    sh(checkout, "touch later; git add later; git commit -qm later")
+    delivered = sh(checkout, f"git rev-parse {session.branch}")
+    assert session.task("git checkout -q main").deliveries[0].head == delivered
+    session.task("test -e one; test ! -e later")
+
+
+EXAMPLE = "printf 'A conflict:\\n\\n<<<<<<< HEAD\\nours\\n=======\\ntheirs\\n>>>>>>> main\\n'"
+
+
+def test_a_document_that_shows_conflict_markers_is_delivered_and_merged(checkout):
+    sh(checkout, "echo ours >guide.md; git add .; git commit -qm guide")
+    session = Session(checkout)
+    session.task(f"{EXAMPLE} >new.md; {EXAMPLE} >>guide.md; echo agent >a.txt")
+    sh(checkout, "echo member | tee a.txt >new.md; git add .; git commit -qm member")
+    session.task("git merge main || git checkout --ours new.md; echo both >a.txt")
+
+    assert asyncio.run(merge(session.id, "repo-0", member=("Member", "m@example.com"))).outcome == "landed"
+    assert "<<<<<<< HEAD" in (checkout / "new.md").read_text()
+
+
+@pytest.mark.parametrize("members", ["echo member >a.txt", ": >a.txt"])
+@pytest.mark.parametrize("operation", ["git merge main || git commit -qam merged", "git rebase main || true"])
+def test_markers_that_git_wrote_fail_the_task(checkout, members, operation):
+    session = Session(checkout)
+    session.task("echo agent >a.txt")
+    sh(checkout, f"{members}; git commit -qam member")
+    session.prepare().run(operation)
+    assert session.deliver().failure.code == "conflict_markers"
+
+
+def test_markers_that_a_finished_rebase_left_cannot_be_merged(checkout):
+    session = Session(checkout)
+    session.task("echo agent >a.txt")
+    sh(checkout, "echo member >a.txt; git commit -qam member")
+    session.prepare().run("git rebase main || git add a.txt; GIT_EDITOR=true git rebase --continue")
+    assert session.deliver().failure.code == "conflict_markers"
+    landing = asyncio.run(merge(session.id, "repo-0", member=("Member", "m@example.com")))
+    assert (landing.outcome, landing.message) == ("declined", "Conflict markers remain in a.txt.")
 
 
 def test_conflict_markers_are_not_a_success_but_are_kept(checkout):
@@ -219,7 +325,7 @@ def test_a_fenced_attempt_moves_no_branch(checkout):
     handover = session.deliver(fenced=AttemptId(task_id="t1", attempt=1))
     assert handover.deliveries == []
     assert sh(checkout, "git branch --list 'airside/*'") == ""
-    assert "late" in on_branch(session.worktrees.trees[0].objects.parent, "refs/airside/attempts/t1/1")
+    assert "late" in on_branch(mirror_of(session), "refs/airside/attempts/t1/1")
 
 
 def test_work_survives_the_members_garbage_collection(checkout):
@@ -244,7 +350,7 @@ def test_a_refused_push_leaves_the_branch_in_the_mirror_and_says_so(checkout):
     remote = make_remote(checkout)
     sh(remote, "git config receive.hideRefs refs")
     session = Session(remote.as_uri())
-    mirror = session.prepare().worktrees.trees[0].objects.parent
+    mirror = mirror_of(session.prepare())
     assert f"fetch it from {mirror}" in session.task("touch x").notes[0]
     assert "x" in on_branch(mirror, session.branch)
 
@@ -295,7 +401,7 @@ def test_an_unused_mirror_goes_and_its_sessions_still_continue(checkout):
     kept.task("touch x")
     deleted.task("touch unwanted")
     sh(checkout, f"git branch -D {deleted.branch}; git gc -q --prune=now")
-    mirror = kept.worktrees.trees[0].objects.parent
+    mirror = mirror_of(kept)
     tidy(lambda _: False, max_age=0)
     os.utime(mirror, (0, 0))
     tidy(lambda _: False)

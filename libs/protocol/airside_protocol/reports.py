@@ -9,6 +9,9 @@ from airside_protocol.failures import FailureCode
 from airside_protocol.states import ActivityType, Signal, StepStatus
 from airside_protocol.wire import AttemptId, LeasedRequest, Message
 
+LeftOutReason = Literal["dependencies", "cache", "build", "setup", "check", "ignored", "rejected"]
+"""`setup` and `check` say what made it. `rejected` is what git refuses as unsafe."""
+
 
 class Activity(Message):
     """The first one marks the task as running. A `response` is posted as a comment when the task completes.
@@ -94,12 +97,27 @@ class FileChange(Message):
     truncated: bool = False
 
 
+class LeftOut(Message):
+    """A file or a folder of the worktree that is not on the branch."""
+
+    path: str
+    """A folder's ends in a slash."""
+    reason: LeftOutReason
+    files: int
+    bytes: int
+    partly_counted: bool = False
+    """Whether it holds more files than were counted."""
+    own_files: list[str] = Field(default_factory=list)
+    """The first of the files in it that the agent seems to have written itself."""
+
+
 class Changes(Message):
     """Part of the session's whole diff in one repository: the agent's commits against their base."""
 
     kind: Literal["changes"] = "changes"
     repo_id: str
     files: list[FileChange]
+    left_out: list[LeftOut] = Field(default_factory=list)
 
 
 class Check(Message):
@@ -119,6 +137,12 @@ class Delivery(Message):
     head: str | None = None
     changed: bool
     """Whether the branch holds work of the agent's that its base lacks."""
+    checks: list[str] = Field(default_factory=list)
+    """The check commands that applied, whether or not they ran. An older daemon names none."""
+    folder: str | None = None
+    """The folder of the repository in which they run."""
+    only_left_out: list[str] = Field(default_factory=list)
+    """If the task added nothing to the branch, the left-out paths in which the agent wrote."""
 
 
 class Failure(Message):

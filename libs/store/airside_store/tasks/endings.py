@@ -10,7 +10,7 @@ from airside_protocol.wire import AttemptId
 from airside_store import queries
 from airside_store.agents import access
 from airside_store.autopilots import pausing
-from airside_store.comments import posting
+from airside_store.comments import posting, responses
 from airside_store.database import Row, Transaction
 from airside_store.issues import delegation, progress, records
 from airside_store.sessions import activities
@@ -39,6 +39,8 @@ async def finish(tx: Transaction, task: Row, attempt: int, report: Finished) -> 
     elif task["status"] in ("dispatched", "running"):
         await fail(tx, task, report.failure or _RESTARTED)
     else:
+        if task["status"] == "cancelled":
+            await responses.keep(await _as_sponsor(tx, task, task["agent_id"]), task)
         activities.announce(tx, task, "task.saved")
 
 
@@ -100,6 +102,7 @@ async def fail(tx: Transaction, task: Row, failure: Failure) -> None:
 
 async def give_up(tx: Transaction, task: Row, failure: dict[str, str], fallback_id: str | None = None) -> None:
     await sql.end(tx, id=task["id"], status="failed", outcome="failed", failure=failure)
+    await responses.keep(await _as_sponsor(tx, task, task["agent_id"]), task)
     await activities.close_question(tx, task["session_id"])
     await activities.append(tx, task, [Activity(type="error", body=f"{failure['message']} {failure['next_step']}")])
     if fallback_id:

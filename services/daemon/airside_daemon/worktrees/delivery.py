@@ -3,17 +3,23 @@
 import asyncio
 import contextlib
 import errno
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import structlog
 
-from airside_daemon.worktrees import inside, large_files
+from airside_daemon.worktrees import inside, large_files, left_out
+from airside_daemon.worktrees.conflicts import unresolved
+from airside_daemon.worktrees.creation import rebuild_git_folder
 from airside_daemon.worktrees.diffs import Diff, diff
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
-from airside_daemon.worktrees.git import GitFailed, listed
+from airside_daemon.worktrees.git import Git, GitFailed, listed
 from airside_daemon.worktrees.history import Work
+from airside_daemon.worktrees.ledger import Ledger
 from airside_daemon.worktrees.origins import Checkout, Origin, Remote, origin_of
 from airside_daemon.worktrees.refs import ATTEMPTS, CHECKPOINTS, owner_ref
+from airside_daemon.worktrees.saving import Saved
+from airside_daemon.worktrees.staging import BrokenGitFolder
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.reports import Changes, Delivery, Failure
 from airside_protocol.wire import AttemptId
@@ -21,6 +27,7 @@ from airside_protocol.wire import AttemptId
 log = structlog.get_logger()
 
 _PUSH_SECONDS = 300
+_NAMED_PATHS = 20
 
 
 @dataclass
@@ -47,12 +54,15 @@ async def deliver_one(
     handover: Handover,
     fenced: AttemptId | None = None,
     message: str | None = None,
+    take: Sequence[str] = (),
 ) -> None:
     path = folder.work / record.name
     try:
         origin = origin_of(record.repo)
-        if record.unsaved:
-            await _save(folder, record, origin, message or record.subject, handover.notes)
+        former_head, unmerged, written = record.head, list[str](), list[str]()
+        if record.unsaved or take:
+            saved = await _save(folder, record, origin, message or record.subject, handover.notes, take)
+            unmerged, written = saved.unmerged, await _take_stock(folder, record, saved, handover.notes)
         if fenced:
             await _set_aside(folder, record, origin, fenced, handover.notes)
             return
@@ -66,7 +76,13 @@ async def deliver_one(
             raise changes
         if moved:
             raise moved
-        _report(record, base, changes, handover)
+        delivery = report(folder, record, base, changes, handover)
+        if record.head == former_head:
+            delivery.only_left_out = written[:_NAMED_PATHS]
+        marked = await unresolved(origin.mirror, base, record.head, changes.with_conflict_markers, unmerged)
+        if marked and not handover.failure:
+            sentence = f"Conflict markers remain in {listed(marked)} on {record.branch}."
+            handover.failure = Failure(code="conflict_markers", message=sentence)
     except (AttemptFailed, OSError) as error:
         full = error.errno == errno.ENOSPC if isinstance(error, OSError) else error.code == "disk_full"
         sentence = f"The work could not be put on a branch, and stays in {path}. {error}"
@@ -77,26 +93,70 @@ async def deliver_one(
             folder.save(record)
 
 
-def _report(record: Record, base: str, changes: Diff, handover: Handover) -> None:
-    handover.deliveries.append(
-        Delivery(repo_id=record.repo.id, branch=record.branch, base=base, head=record.head, changed=bool(changes.files))
+def report(folder: SessionFolder, record: Record, base: str, changes: Diff, handover: Handover) -> Delivery:
+    """Add the branch, its diff and what was left out of it to the handover."""
+    repo = record.repo
+    delivery = Delivery(
+        repo_id=repo.id, branch=record.branch, base=base, head=record.head, changed=bool(changes.files),
+        checks=repo.checks, folder=repo.folder,
+    )  # fmt: skip
+    handover.deliveries.append(delivery)
+    handover.changes += changes.parts(repo.id, Ledger.of(folder, record).listing)
+    return delivery
+
+
+async def save_mending(
+    folder: SessionFolder,
+    record: Record,
+    mirror: Git,
+    message: str,
+    notes: list[str],
+    *,
+    peek: bool = False,
+    take: Sequence[str] = (),
+) -> Saved:
+    """Save a worktree in which no agent is running, with a new `.git` if the agent destroyed the one that it had."""
+    try:
+        return await inside.save(folder, record, mirror, message, peek=peek, take=take)
+    except BrokenGitFolder as error:
+        if error.code == "disk_full":
+            raise
+    aside = await rebuild_git_folder(folder, record)
+    notes.append(
+        "The worktree's .git was removed or damaged, so it was made again. The agent's files are delivered as they are."
+        + (f" What it had there is in {aside}." if aside else "")
     )
-    handover.changes += changes.parts(record.repo.id)
-    if changes.with_conflict_markers and not handover.failure:
-        sentence = f"Conflict markers remain in {listed(changes.with_conflict_markers)} on {record.branch}."
-        handover.failure = Failure(code="conflict_markers", message=sentence)
+    return await inside.save(folder, record, mirror, message, peek=peek, take=take)
 
 
-async def _save(folder: SessionFolder, record: Record, origin: Origin, message: str, notes: list[str]) -> None:
+async def _save(
+    folder: SessionFolder, record: Record, origin: Origin, message: str, notes: list[str], take: Sequence[str]
+) -> Saved:
     path = folder.work / record.name
-    saved = await inside.save(folder, record, origin.mirror, message)
+    saved = await save_mending(folder, record, origin.mirror, message, notes, take=take)
     if record.large_files:
         await large_files.collect(origin, path)
     if saved.withheld:
         notes.append(f"The agent's commits were folded into one, to keep {listed(record.copied)} out of the history.")
+    if saved.rejected_for and saved.head != record.head:
+        notes.append(f"Git rejected part of the work as unsafe ({saved.rejected_for}), so the rest is one commit.")
+    if saved.cleaned:
+        notes.append(f"The agent's commits were made again without {listed(saved.cleaned)}, which is not source.")
     if saved.stray:
         notes.append(f"A stash, another branch or a submodule holds work that is not delivered. It stays in {path}.")
     record.head, record.stray, record.unsaved = saved.head, saved.stray, False
+    return saved
+
+
+async def _take_stock(folder: SessionFolder, record: Record, saved: Saved, notes: list[str]) -> list[str]:
+    """List what was left out. Return the paths among it in which the agent has just written, and say so."""
+    written = await asyncio.to_thread(left_out.take_stock, folder, record, saved)
+    if written:
+        notes.append(
+            f"Left out of the branch, though the agent wrote there: {listed(written)}. "
+            f"The review says why, and can take it in. It is in {folder.work / record.name}."
+        )
+    return written
 
 
 async def _set_aside(
@@ -117,6 +177,10 @@ async def _put_on_branch(folder: SessionFolder, record: Record, origin: Checkout
     if isinstance(origin, Checkout):
         async with lock(origin.common_dir):
             await _move_branch(folder, record, origin, notes)
+        return
+    if record.private:
+        await origin.mirror("branch", "--force", record.branch, record.head)
+        notes.append(f"This chat is private, so {record.branch} stays on this machine until you merge or publish it.")
         return
     try:
         await asyncio.wait_for(_move_branch(folder, record, origin, notes), _PUSH_SECONDS)

@@ -2,12 +2,12 @@
 
 import asyncio
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Literal, NamedTuple
 
 from airside_daemon.worktrees.git import Git
 from airside_protocol.limits import KIB, MIB
-from airside_protocol.reports import Changes, FileChange
+from airside_protocol.reports import Changes, FileChange, LeftOut
 
 FILE_PATCH_BYTES = 256 * KIB
 ALL_PATCHES_BYTES = 16 * MIB
@@ -19,15 +19,21 @@ _MARKERS = {b"+<<<<<<< ", b"+>>>>>>> "}
 class Diff(NamedTuple):
     files: list[FileChange]
     with_conflict_markers: list[str]
+    """The files that gained such lines, be it from a conflict or as an example of one."""
 
-    def parts(self, repo_id: str) -> list[Changes]:
+    def parts(self, repo_id: str, left_out: Sequence[LeftOut] = ()) -> list[Changes]:
+        """Split the diff and the list of what was left out into reports that each fit in a message."""
         parts, size = [Changes(repo_id=repo_id, files=[])], 0
-        for file in self.files:
+        for item in (*self.files, *left_out):
             if size > _PART_BYTES:
                 parts.append(Changes(repo_id=repo_id, files=[]))
                 size = 0
-            parts[-1].files.append(file)
-            size += len(file.patch.encode()) + len(file.path) + 200
+            if isinstance(item, FileChange):
+                parts[-1].files.append(item)
+                size += len(item.patch.encode()) + len(item.path) + 200
+            elif isinstance(item, LeftOut):
+                parts[-1].left_out.append(item)
+                size += len(item.model_dump_json().encode())
         return parts
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncIterator
 
 from airside_daemon.worktrees import large_files
+from airside_daemon.worktrees.conflicts import unresolved
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock
 from airside_daemon.worktrees.git import Git, GitFailed, identity, listed
 from airside_daemon.worktrees.history import Conflicts, Work, combine
@@ -112,7 +113,7 @@ async def _merged_commit(work: Work, head: str, squash: bool, message: str | Non
     mirror, record, tip = work.mirror, work.record, work.target_tip
     if await work.is_merged(head):
         return tip
-    if marked := (await work.diff(head)).with_conflict_markers:
+    if marked := await unresolved(mirror, await work.given(head), head, (await work.diff(head)).with_conflict_markers):
         raise _declined(f"Conflict markers remain in {listed(marked)}.")
     tree, conflicts = await work.applied_to(tip, head)
     if conflicts:
