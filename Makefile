@@ -40,6 +40,7 @@ browser: .venv/.installed
 
 clis: .venv/.installed
 	$(BIN)/python -m tests.support.real_clis
+	$(BIN)/python -m tests.support.toolchains
 
 wheel: $(BIN)/uv
 	$(BIN)/uv build --python $(BIN)/python

@@ -19,6 +19,7 @@ from airside_chassis.home import home, home_id, try_lock
 from airside_daemon import marks, sessions
 from airside_daemon.attempts.holding import Holding
 from airside_daemon.attempts.runner import Equipment
+from airside_daemon.doctor.desk import Desk
 from airside_daemon.link import Link
 from airside_daemon.runtimes import Discovery
 from airside_daemon.server import Machine, sign_in
@@ -126,7 +127,8 @@ class Daemon:
             self._hold(spool.header.attempt, holding, holding.recover(spool))
         linked = asyncio.create_task(self._link.keep())
         linked.add_done_callback(lambda _: self.halt())
-        chores = (self._check_sandbox(), self._discover(), self._housekeeper.run())
+        desk = Desk(self._settings, self._sandbox, self._discovery, self._housekeeper)
+        chores = (self._check_sandbox(), self._discover(), self._housekeeper.run(), desk.serve(self._spool_folder))
         duties = [asyncio.create_task(chore) for chore in chores]
         try:
             await self._leaving.wait()

@@ -1,10 +1,14 @@
 """Check this machine and the server, and say what to fix."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from typing import Literal, TypedDict
+from pathlib import Path
+from typing import Annotated, Literal, TypedDict
+
+from cyclopts import Parameter
 
 from airside_chassis import conda
 from airside_chassis.home import home
@@ -23,12 +27,42 @@ class Check(TypedDict):
     detail: str
 
 
-def command(*, json: Json = False) -> int:
-    """Check this machine and the server, and say what to fix. Exits with 1 when a check fails."""
+def command(
+    *, repo: Annotated[list[str] | None, Parameter(consume_multiple=(0, 1), negative=())] = None, json: Json = False
+) -> int:
+    """Check this machine and the server, and say what to fix. Exits with 1 when a check fails.
+
+    Args:
+        repo: Run a repository's setup and checks in a sandbox instead, and list what differs from your terminal.
+            With no name, the repository that you are in.
+    """
+    if repo is not None:
+        return _examine(repo[0] if repo else None, json)
     found = [_git(), _sandbox(), *_stack(), *_server()]
     checks = [Check(name=name, state=state, detail=detail) for name, state, detail in found]
     output.result(checks, json, "\n".join(f"{state:9}{name:14}{detail}" for name, state, detail in found))
     return int(any(check["state"] == "failed" for check in checks))
+
+
+def _examine(repo: str | None, json: bool) -> int:
+    from airside_daemon.doctor import line
+
+    terminal = line.Terminal(repo=repo, cwd=Path.cwd(), path=os.environ.get("PATH", ""), variables=list(os.environ))
+    findings = []
+    for finding in line.ask(terminal):
+        findings.append(finding)
+        if not json:
+            text = "\n".join(filter(None, (finding.detail, finding.remedy)))
+            output.say(f"{finding.state:9}{finding.name:14}" + text.replace("\n", "\n" + " " * 23))
+    if not findings:
+        raise Problem(
+            "not_here",
+            f"No running daemon on this machine has {f'a repository called {repo}' if repo else 'a repository'}: "
+            "start one with `airside up`, and add the repository here with `airside repo add`.",
+        )
+    if json:
+        output.as_json([finding.model_dump() for finding in findings])
+    return int(any(finding.state == "failed" for finding in findings))
 
 
 def _git() -> tuple[str, State, str]:
