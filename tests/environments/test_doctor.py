@@ -18,7 +18,7 @@ def test_it_names_each_difference_and_its_remedies_work(daemon, make_repo, tools
     (tmp_path / "lint").touch(0o755)
     (daemon.root / "user/.npmrc").write_text("//registry.example.com/:_authToken=a-private-token\n")
     daemon.cli("repo", "add", repo, "--setup", "touch made", "--check", "cat made .env", "--check", "lint --all")
-    terminal = {"PATH": f"{tmp_path}:{tools_path}", "SHOP_URL": "x", "GOFLAGS": "-x", "UNRELATED": "x"}
+    terminal = {"PATH": f"{tmp_path}:{tools_path}", "SHOP_URL": "x", "RUSTFLAGS": "-g", "UNRELATED": "x"}
 
     done = daemon.cli("doctor", "--repo", cwd=repo, env=terminal, check=False)
     text = " ".join(done.stdout.split())
@@ -26,11 +26,8 @@ def test_it_names_each_difference_and_its_remedies_work(daemon, make_repo, tools
     assert "ok setup `touch made` passed" in text
     assert "failed check `cat made .env` exited with 1: cat: .env: No such file" in text
     assert f"`lint` is {tmp_path}/lint in your terminal, and not found for an agent. Start the daemon from" in text
-    assert "Your terminal has GOFLAGS, SHOP_URL, which" in text
-    assert (
-        "has .env, which git ignores" in text and f"`airside repo edit {repo.name} --copy-ignored .env`"
-        in text
-    )
+    assert "Your terminal has RUSTFLAGS, SHOP_URL, which" in text
+    assert "has .env, which git ignores" in text and f"`airside repo edit {repo.name} --copy-ignored .env`" in text
     assert "The credentials in ~/.npmrc stay out" in text
 
     needs = ("--setup", 'test -n "$TOKEN" && touch made', "--setup-env", "TOKEN=a-private-token")

@@ -1,5 +1,7 @@
 """Environments as a member meets them: built before the first task, and freed with their issue."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.jobs import Job
@@ -57,3 +59,15 @@ def test_merging_or_closing_an_issue_frees_its_disk(daemon, make_repo, ending):
     job.comment(f"@{job.agent} once more\n```script\nshell cat a\nsay {{result}}\n```")
     assert job.ended(2)["status"] == "completed"
     assert job.replies()[-1].strip() == "line"
+
+
+def test_freeing_keeps_the_agents_own_ignored_file_and_says_where(daemon, make_repo):
+    repo = make_repo({".gitignore": "build\n"})
+    daemon.cli("repo", "add", repo, "--setup", "mkdir build; touch build/cache")
+    job = Job(daemon.client, "write build/report.md Findings", "say Written.", repos=[repo.name])
+    assert job.ended()["status"] == "completed"
+
+    daemon.cli("issue", "edit", job.key, "--status", "done")
+    kept = Path(job.thought("(build/report.md) are kept in")["body"].rpartition(" in ")[2].removesuffix("."))
+    assert not job.worktree().exists()
+    assert [(file.name, file.read_text().strip()) for file in kept.glob("build/*")] == [("report.md", "Findings")]

@@ -1,6 +1,5 @@
 """The main job with real Claude Code and real package managers, on default settings and with no ignore file."""
 
-import json
 import os
 import subprocess
 import sys
@@ -26,7 +25,7 @@ class Project(NamedTuple):
 PROJECTS = {
     "uv": Project(
         {
-            "pyproject.toml": '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\n'
+            "pyproject.toml": '[project]\nname = "app"\nversion = "1"\ndescription = "x"\nrequires-python = ">=3.9"\n'
             'dependencies = ["idna"]\nscripts.greet = "app:greet"\n'
             '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"\n',
             "src/app/__init__.py": "import idna\ndef greet(): print('says', 'hello')\n",
@@ -35,7 +34,7 @@ PROJECTS = {
     ),
     "pnpm": Project(
         {
-            "package.json": json.dumps({"scripts": {"test": "semver 1.0.0 && node app"}, "dependencies": {"semver": "7"}}),
+            "package.json": '{"scripts": {"test": "semver 1.0.0 && node app"}, "dependencies": {"semver": "7"}}',
             "app.js": "require('semver')\nconsole.log('says', 'hello')\n",
         },
         "pnpm install --lockfile-only", "pnpm install", "app.js", "pnpm_config_offline=true pnpm test",
@@ -80,7 +79,7 @@ def test_a_branch_holds_the_one_line_and_a_second_session_needs_no_install(stack
         edit = f"sed -i s/hello/{word}/ {project.source}"
         model.play(*map(Shell, (*commands, edit, project.test)), Say("Done."))
         task = stack.json("run", "Change the greeting", "--to", "claude", cwd=repo)
-        assert f"says {word}" in json.dumps(model.requests[-1]), json.dumps(model.requests[-1]["messages"][-4:])
+        assert f"says {word}" in model.requests[-1], model.requests[-1][-3000:]
         assert git(repo, "log", "--format=", "--numstat", f"main..{task['branch']}") == f"1\t1\t{project.source}"
 
     run("hi", project.install)

@@ -24,7 +24,7 @@ _AMBIENT = re.compile(
 # Package managers and toolchains read these, though the project never names them.
 _OF_TOOLS = re.compile(
     r"(?i)(npm_config|pnpm_config|yarn|pip|uv|poetry|cargo|maven|gradle|node|cgo)_(?!.*(cache|home|dir)).*"
-    r"|GO(PRIVATE|FLAGS|NOSUMDB|NOPROXY|TOOLCHAIN)|RUSTFLAGS|PYTHONPATH|LD_LIBRARY_PATH|PKG_CONFIG_PATH"
+    r"|RUSTFLAGS|PYTHONPATH|LD_LIBRARY_PATH|PKG_CONFIG_PATH"
 )
 _CREDENTIAL_FILES = {
     ".npmrc": rb"_auth|_password",

@@ -12,7 +12,7 @@ from airside_daemon.environments.giving import Given
 from airside_daemon.environments.recipes import Recipe, recipe_for
 from airside_daemon.environments.shelf import Environment, Shelf
 from airside_daemon.sandbox import Sandbox
-from airside_daemon.worktrees import SessionFolder, Worktree, Worktrees
+from airside_daemon.worktrees import SessionFolder, Worktree, Worktrees, left_out
 from airside_daemon.worktrees.git import listed
 from airside_daemon.worktrees.origins import Checkout, origin_of
 from airside_daemon.worktrees.snapshots import listed_files
@@ -112,6 +112,7 @@ async def replace(
     folder.save(tree.record)
     if environment:
         await giving.give(environment, folder, tree, layered=await sandbox.has_layers())
+        left_out.note_setup(folder, tree.record)
         for note in environment.manifest.notes:
             tell(note)
     else:

@@ -4,12 +4,16 @@ import contextlib
 import time
 from collections.abc import Callable
 
+import structlog
+
 from airside_daemon import disk
 from airside_daemon.sandbox.layers import Layers
-from airside_daemon.worktrees import inside, mirrors
+from airside_daemon.worktrees import inside, left_out, mirrors
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock, sessions_root
 from airside_daemon.worktrees.origins import mirrors_root, origin_of
 from airside_protocol.failures import AttemptFailed
+
+log = structlog.get_logger()
 
 Busy = Callable[[str], bool]
 Tell = Callable[[str, str], None]
@@ -42,6 +46,12 @@ async def free(folder: SessionFolder, busy: Busy, tell: Tell) -> bool:
         return False
     async with lock(folder.root):
         if not (folder.work.exists() and await _all_on_branches(folder)) or busy(folder.session_id):
+            return False
+        try:
+            if sentence := await left_out.keep_own_files(folder):
+                tell(folder.session_id, sentence)
+        except OSError as error:
+            log.warning("a worktree stays", session_id=folder.session_id, reason=str(error))
             return False
         await _remove(folder)
     return True
