@@ -246,7 +246,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     def play(self, *steps):
-        """Replaces the script. `requests` then gathers the body of each request that takes a step, `keys` their keys."""
+        """Replaces the script. `requests` then gathers each body that takes a step, and `keys` each API key."""
         self.steps, self.requests, self.keys = deque(steps), [], set()
 
     def reply_to(self, request, tools):

@@ -115,6 +115,8 @@ class Brief(AttemptId):
     resume_id: str | None = None
     movable: bool = False
     """Whether the server may give the task to another machine when this one's lease is lost."""
+    private: bool = False
+    """Whether it is a member's private chat, whose work is never pushed unasked."""
     spare: bool = False
     """It runs beside the machine's slots, as triage does."""
     traceparent: str | None = None

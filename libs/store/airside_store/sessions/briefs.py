@@ -66,7 +66,8 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
         summary=_summary(facts["history"]),
         prompts=await prompts.for_task(tx, task, machine, with_delivered=True),
         resume_id=facts["resume_id"] if resumable else None,
-        movable=task["home_id"] == "" and agent["machine_id"] is None,
+        movable=task["home_id"] == "" and agent["machine_id"] is None and not facts["private"],
+        private=facts["private"],
         spare=facts["spare"],
         traceparent=task["traceparent"],
     )

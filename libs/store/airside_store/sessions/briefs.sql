@@ -1,5 +1,6 @@
 -- name: facts^
-select w.slug, w.name as workspace, w.guidance, s.title, s.spare, s.home_id, s.resume_id, s.resume_runtime, a.sealed_secrets,
+select w.slug, w.name as workspace, w.guidance, s.title, s.spare, s.private_to is not null as private,
+    s.home_id, s.resume_id, s.resume_runtime, a.sealed_secrets,
     (select name from actors where id = t.sponsor_id) as sponsor,
     to_jsonb(a) - 'sealed_secrets' || jsonb_build_object('name', (select name from actors where id = a.id)) as agent,
     (select resource::jsonb from issue_resources where id = s.issue_id) as issue,

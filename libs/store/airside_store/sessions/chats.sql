@@ -1,6 +1,6 @@
 -- name: only_repo
-select id, home_id from (select id, home_id, count(*) over () as total from repos
-                         where workspace_id = :workspace_id and not removed) r
+select id from (select id, count(*) over () as total from repos
+                where workspace_id = :workspace_id and not removed) r
 where total = 1;
 
 -- name: open_session^

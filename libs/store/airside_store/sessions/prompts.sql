@@ -12,7 +12,7 @@ left join machines m on m.id = t.machine_id
 where s.id = :session_id;
 
 -- name: repo_named^
-select id, name, home_id from repos where workspace_id = :workspace_id and not removed and lower(name) = lower(:name);
+select id, name from repos where workspace_id = :workspace_id and not removed and lower(name) = lower(:name);
 
 -- name: add!
 insert into prompts (session_id, task_id, kind, arrives, author_id, sponsor_id, cleared_by, comment_id, body, question_seq)

@@ -153,8 +153,8 @@ class CliProcess:
         match event:
             case events.RawLines(lines):
                 self._transcript.raw(lines)
-            case events.Notice(text):
-                self._transcript.think(text, ephemeral=True)
+            case events.Notice(text, lasting):
+                self._transcript.think(text, ephemeral=not lasting)
             case events.Delivered() | events.Conversation() | Usage():
                 self._on_lasting(event)
             case events.BackgroundJobs(count):

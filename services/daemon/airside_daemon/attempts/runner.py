@@ -152,12 +152,11 @@ class Runner:
         if self._settings.ca_file:
             env["NODE_EXTRA_CA_CERTS"] = str(self._settings.ca_file)
         board = McpServer(url=url + BOARD_TOOLS_PATH, headers={"Authorization": f"Bearer {self._token}"})
-        workplace = self._workplace = Workplace(
-            brief, installed, worktrees, equipment.sandbox, env=env, mcp_servers={BOARD_SERVER: board}, skills=skills
-        )
+        workplace = self._workplace = await Workplace.open(
+            brief, installed, worktrees, equipment.sandbox, env=env, mcp_servers={BOARD_SERVER: board}, skills=skills,
+            mask=self._transcript.masker.add,
+        )  # fmt: skip
         self._transcript.masker.add_env(workplace.launcher.env)
-        for secret in workplace.secrets:
-            self._transcript.masker.add(secret)
         for note in workplace.notes:
             self._transcript.think(note)
         return workplace

@@ -17,6 +17,7 @@ from airside_daemon.backends.plans import plan_of
 from airside_daemon.backends.usage import Spent, list_price
 from airside_daemon.descriptors.schema import Descriptor
 
+_HOOK_REFUSES = 2
 _CALL_USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_USAGE = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
@@ -33,7 +34,7 @@ class ClaudeDriver(Driver):
         return [
             *("-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"),
             *("--permission-prompt-tool", "stdio", "--permission-mode", "default"),
-            *("--replay-user-messages", "--include-partial-messages"),
+            *("--replay-user-messages", "--include-partial-messages", "--include-hook-events"),
         ]
 
     def offer_skills(self, folder: Path) -> list[str]:
@@ -112,6 +113,8 @@ class ClaudeDriver(Driver):
                 if status == 401 and message.get("attempt", 0) >= 2:  # one retry may follow a token's refresh
                     self.cancel_turn()
                     self.finish(CliError("the provider rejected its sign-in (401).", status))
+            case "hook_response" if message.get("outcome") == "error" and message.get("exit_code") != _HOOK_REFUSES:
+                self.hook_failed(message["hook_name"], message.get("stderr", ""))
             case "background_tasks_changed":
                 self.emit(events.BackgroundJobs(len(message["tasks"])))
 

@@ -122,6 +122,8 @@ class CodexDriver(RpcDriver):
                 windows = filter(None, map(params["rateLimits"].get, ("primary", "secondary")))
                 if resets := [window["resetsAt"] for window in windows if window["usedPercent"] >= 100]:
                     self.resets_at = datetime.fromtimestamp(max(resets), UTC)
+            case "hook/completed" if params["run"]["status"] == "failed":
+                self.hook_failed(params["run"]["eventName"], text_of(params["run"]["entries"]))
             case "error" if params.get("willRetry"):
                 self.emit(events.Notice(params["error"]["message"]))
             case "turn/completed":

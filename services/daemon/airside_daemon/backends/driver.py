@@ -240,6 +240,10 @@ class Driver(Pipes):
         if call := self.tools.pop(call_id, None):
             self.emit(events.ToolResult(call_id, *call, result, bool(failed)))
 
+    def hook_failed(self, name: str, output: str) -> None:
+        """Say so in a line that lasts, since a guard that crashes lets through what it should have stopped."""
+        self.emit(events.Notice(f"The hook {name} failed: {output.strip()[-MESSAGE_CHARACTERS:]}", lasting=True))
+
     def ask(self, questions: Questions, answered: Callable[[list[str]], None], *, options_only: bool = False) -> None:
         """Puts each question once the one before has its answer."""
         remaining = deque(events.Question(str(uuid.uuid4()), text, options) for text, options in questions)

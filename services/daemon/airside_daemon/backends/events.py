@@ -37,6 +37,7 @@ class Notice:
     """A passing remark of the CLI's own, such as a retry. It does not count as meaningful output."""
 
     text: str
+    lasting: bool = False
 
 
 @dataclass(frozen=True, slots=True, config=_LAZY)
