@@ -40,14 +40,19 @@ class Job:
         self.client.agents.create({"name": self.name, "runtime": self.kind, **fields})
         return self
 
-    def assign(self, *steps):
-        self.model.play(*steps)
-        fields = {"title": "Mend the flux capacitor", "to": self.name, "repos": ["sample"]}
+    def upload(self, name, content):
+        """Attaches a file to the issue, or keeps it for the issue that will link to it. Returns Markdown for it."""
+        issue = {"issue": self.key} if hasattr(self, "key") else {}
+        return f"![{name}]({self.client.send('POST', 'attachments', content, name=name, **issue).json()['url']})"
+
+    def assign(self, *steps, body="", repo="sample", **script):
+        self.model.play(*steps, **script)
+        fields = {"title": "Mend the flux capacitor", "body": body, "to": self.name, "repos": [repo]}
         self.key = self.client.issues.create(fields)["key"]
         return self
 
-    def comment(self, text, *steps):
-        self.model.play(*steps)
+    def comment(self, text, *steps, **script):
+        self.model.play(*steps, **script)
         self.client.issues.comment(self.key, text)
         return self
 

@@ -1,5 +1,6 @@
 """What every agent CLI must do: the real CLI, in the sandbox, through the whole stack, against the scripted model."""
 
+import io
 import json
 import re
 import shutil
@@ -7,10 +8,21 @@ from pathlib import Path
 
 import psutil
 import pytest
+from PIL import Image
 
 from tests.clis.board import Job, hold, start_board
 from tests.support import real_clis
-from tests.support.scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, THOUGHT, Call, Refuse, Say, ScriptedModel, Shell
+from tests.support.scripted_model import (
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    THOUGHT,
+    Call,
+    Refuse,
+    Say,
+    ScriptedModel,
+    Shell,
+    images_in,
+)
 from tests.support.stack import create_repo, git, wait_for
 
 pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("contract")]  # the first test installs the CLIs
@@ -40,6 +52,7 @@ MODELS = {
     "goose": ("gpt-5", 17_500_000),
     "copilot": ("gpt-5", 17_500_000),
 }
+SEEING = {"goose": {"model": "gpt-5"}}  # it drops images for a model that its catalog does not know
 STEERABLE = ("claude", "codex", "goose", "opencode", "pi")
 # Ticks for one model call, where its price is known: Claude Code's and opencode's own figures, else the list price.
 CALL_TICKS = {"claude": 50_000_000, "codex": 24_000_000, "opencode": 11_000_000, "gemini": 18_750_000}
@@ -92,6 +105,15 @@ def usage_of(calls, kind):
 
 def used(task):
     return task["usage"]["input_tokens"], task["usage"]["output_tokens"], task["usage"]["cost_ticks"]
+
+
+def picture(width, height, format="PNG"):
+    Image.new("RGB", (width, height), "teal").save(file := io.BytesIO(), format)
+    return file.getvalue()
+
+
+def sizes_shown(request):
+    return [Image.open(io.BytesIO(image)).size for image in images_in(request)]
 
 
 def test_each_cli_is_found_with_its_version(board):
@@ -236,6 +258,38 @@ def test_a_skill_reaches_the_model_and_no_commit_and_a_board_tool_acts_as_the_ag
     assert "soldering" in job.model.requests[0]
     assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "wire.txt"
     assert job.responses == ["Halfway.", "Joined."]
+
+
+@every_kind
+def test_each_attached_image_reaches_the_model_once_however_it_arrives(job, kind):
+    files = {"bug.png": picture(101, 50), "torn.png": picture(400, 400)[:150], "long.gif": picture(4000, 100, "GIF")}
+    body = " ".join(job.upload(name, content) for name, content in files.items())
+    job.hire(**SEEING.get(kind, {})).assign(hold(), Say("First."), Say("Second."), body=body).held()
+    assert sizes_shown(job.model.requests[0]) == [(101, 50), (2000, 50)]
+    assert "/torn.png" in job.model.requests[0]
+    assert "/api/v1/workspaces" not in job.model.requests[0]
+
+    job.client.issues.comment(job.key, f"It should be {job.upload('wanted.jpg', picture(102, 50, 'JPEG'))}")
+    if kind in STEERABLE:
+        wait_for(lambda: "wanted.jpg" in job.client.all(f"tasks/{job.tasks[0]['id']}/attempts")[0]["given"])
+    job.release()
+    wait_for(lambda: job.responses[-1:] == ["First." if kind in STEERABLE else "Second."], timeout=150)
+    job.completed()
+    assert sizes_shown(job.model.requests[-1]) == [(101, 50), (2000, 50), (102, 50)]
+
+    job.upload("later.png", picture(103, 50))
+    job.comment("See what I attached.", Say("Seen.")).completed()
+    assert sizes_shown(job.model.requests[0]) == [(101, 50), (2000, 50), (102, 50), (103, 50)]
+
+
+@every_kind
+def test_a_model_that_refuses_images_still_does_the_task_and_its_follow_ups(job, kind):
+    job.hire(**SEEING.get(kind, {})).assign(
+        Say("Read it."), body=job.upload("bug.png", picture(101, 50)), text_only=True
+    ).completed()
+    assert "/bug.png" in job.model.requests[0]
+    job.comment(job.upload("more.png", picture(102, 50)), Say("That too."), text_only=True).completed()
+    assert job.responses == ["Read it.", "That too."]
 
 
 def test_a_parked_question_is_answered_after_a_restart(new_stack, model):

@@ -101,7 +101,8 @@ def _settings(url):
         "options": {"baseURL": api, "apiKey": KEY},
         "models": {"scripted": {"limit": {"context": 200000, "output": 8000}, "cost": {"input": 1, "output": 2}}},
     }
-    pi = {"baseUrl": api, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "scripted"}]}
+    pi_model = {"id": "scripted", "input": ["text", "image"]}
+    pi = {"baseUrl": api, "api": "openai-completions", "apiKey": KEY, "models": [pi_model]}
     return {
         "claude": (
             {},

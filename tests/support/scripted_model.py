@@ -8,6 +8,7 @@ agent at work, and takes the next step. Any other, such as one for a title, gets
 `INPUT_TOKENS` and `OUTPUT_TOKENS`.
 """
 
+import base64
 import json
 import re
 import threading
@@ -58,6 +59,7 @@ class Tool:
 
 
 REFUSALS = {
+    "text_only": ("invalid_request_error", "This model does not support image input."),
     400: ("invalid_request_error", "The request is not acceptable."),
     401: ("authentication_error", "Invalid API key."),
     429: ("rate_limit_error", "Rate limit reached. Slow down."),
@@ -72,6 +74,12 @@ def tools_in(declarations, namespace=None):
         elif name := (function := each.get("function", each)).get("name"):
             schemas = (function.get(key) for key in ("input_schema", "parameters", "parametersJsonSchema"))
             yield Tool(name, next(filter(None, schemas), {}), namespace)
+
+
+def images_in(request):
+    """The bytes of each image in a request's body, in any dialect."""
+    found = re.findall(r'(?:"data": ?"|"data:image/\w+;base64,)([\w+/=]{40,})"', request)
+    return [base64.b64decode(data) for data in found]
 
 
 def shell_arguments(schema, command):
@@ -245,14 +253,17 @@ class ScriptedModel(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def play(self, *steps):
+    def play(self, *steps, text_only=False):
         """Replaces the script. `requests` then gathers each body that takes a step, and `keys` each API key."""
         self.steps, self.requests, self.keys = deque(steps), [], set()
+        self.text_only = text_only
 
     def reply_to(self, request, tools):
         shell = next((tool for tool in tools if tool.name.lower() in SHELL_TOOLS), None)
         if shell is None:
             return "Noted"
+        if self.text_only and images_in(request):
+            return Refuse(400, "text_only")
         self.requests.append(request)
         if self.steps and isinstance(self.steps[0], Refuse):
             return self.steps[0]

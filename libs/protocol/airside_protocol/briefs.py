@@ -1,5 +1,6 @@
 """Claiming a task, and all that the daemon is given to run it."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,6 +10,10 @@ from airside_protocol.wire import AttemptId, LeasedRequest, Message
 
 TASK_TOKEN_PREFIX = "air_task_"
 BOARD_TOOLS_PATH = "/api/v1/mcp"
+ATTACHMENT_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+ATTACHMENT_LINK = re.compile(
+    rf"(?:https?://[\w.:\[\]-]{{1,260}})?/api/v1/workspaces/[\w-]{{1,100}}/attachments/(?P<id>{ATTACHMENT_ID})/content"
+)
 
 
 class Claim(LeasedRequest, AttemptId):
@@ -26,6 +31,15 @@ class Approval(Message):
     allowed: bool
 
 
+class Attachment(Message):
+    id: str = Field(pattern=f"^{ATTACHMENT_ID}$")
+    name: str
+    size: int
+    uploader: str
+    url: str = Field(pattern="^/")
+    """The API path of its content, which the agent's token may fetch."""
+
+
 class Prompt(Message):
     id: int
     kind: PromptKind
@@ -36,6 +50,8 @@ class Prompt(Message):
     answer: str | None = None
     """The bare answer, for a CLI that is waiting for it."""
     approval: Approval | None = None
+    attachments: list[Attachment] = Field(default_factory=list)
+    """On the last of the prompts that are fetched in mid-task: those that the brief may have lacked."""
 
 
 class McpServer(Message):
@@ -112,6 +128,8 @@ class Brief(AttemptId):
     summary: str = ""
     """The session's earlier work, for a conversation that cannot be resumed."""
     prompts: list[Prompt]
+    attachments: list[Attachment] = Field(default_factory=list)
+    """The issue's own, and any other that the context or a prompt links to. Oldest first."""
     resume_id: str | None = None
     movable: bool = False
     """Whether the server may give the task to another machine when this one's lease is lost."""

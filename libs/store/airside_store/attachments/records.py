@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import asyncpg
 
+from airside_protocol.briefs import Attachment
 from airside_protocol.problems import Conflict, Forbidden, NotFound
 from airside_store import queries
 from airside_store.attachments import files as storage
@@ -19,6 +20,7 @@ sql = queries.load(__file__)
 SWEEP = "stray-files"
 """The subject that says that there are files to remove."""
 
+_MOST_FOR_A_TASK = 200
 _LINK = re.compile(r"/attachments/([0-9a-f-]{36})")
 _TYPES = mimetypes.MimeTypes()  # Python's own table, which is the same on every server
 _TYPES.add_type("image/webp", ".webp")
@@ -53,6 +55,14 @@ async def read(files: Files, attachment: Row) -> AsyncIterator[bytes]:
 
 def linked_from(markdown: str) -> list[str]:
     return [link for link in set(_LINK.findall(markdown)) if as_id(link)]
+
+
+async def for_task(caller: Caller, task_id: str, text: str, only_from: str | None = None) -> list[Attachment]:
+    """Return the newest attachments of a task's issue, or those `only_from` one actor, and any that the text links."""
+    rows = await sql.for_task(
+        caller, task_id=task_id, ids=linked_from(text), uploader_id=only_from, most=_MOST_FOR_A_TASK
+    )
+    return [Attachment(**row) for row in rows]
 
 
 async def adopt(tx: Transaction, issue_id: str, markdown: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from airside_protocol import limits
 from airside_protocol.briefs import AgentBrief, Brief, SkillBrief
 from airside_store import queries
+from airside_store.attachments import records as attachments
 from airside_store.database import Row, Transaction
 from airside_store.repos import briefs as repo_briefs
 from airside_store.sessions import prompts
@@ -43,7 +44,7 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
     resumable = machine and facts["home_id"] == machine["home_id"] and facts["resume_runtime"] == agent["runtime"]
     # An agent with no secrets still works after the key has been lost.
     secrets = tx.db.vault.open(facts["sealed_secrets"]) if agent["env_names"] or agent["mcp_server_names"] else {}
-    return Brief(
+    brief = Brief(
         task_id=task["id"],
         attempt=attempt,
         session_id=task["session_id"],
@@ -71,6 +72,10 @@ async def write(tx: Transaction, task: Row, machine: Row | None, attempt: int) -
         spare=facts["spare"],
         traceparent=task["traceparent"],
     )
+    text = "\n".join([brief.context, brief.summary, *(prompt.text for prompt in brief.prompts)])
+    if facts["has_attachments"] or attachments.linked_from(text):
+        return brief.model_copy(update={"attachments": await attachments.for_task(tx, task["id"], text)})
+    return brief
 
 
 def _branch_name(key: str, agent: str) -> str:

@@ -3,6 +3,7 @@
 from airside_protocol.briefs import Approval, Prompt
 from airside_protocol.states import PromptKind
 from airside_store import queries
+from airside_store.attachments import records as attachments
 from airside_store.database import Caller, Row, Transaction
 from airside_store.repos import choice
 from airside_store.sessions import activities
@@ -64,15 +65,20 @@ async def add(
 
 async def for_task(caller: Caller, task: Row, machine: Row | None, *, with_delivered: bool) -> list[Prompt]:
     """What this machine may be given: on a private machine, only what its owner wrote or approved."""
+    consent = machine["owner_id"] if machine and not machine["shared"] else None
     rows = await sql.for_task(
         caller,
         session_id=task["session_id"],
         task_id=task["id"],
         with_delivered=with_delivered,
-        consent=machine["owner_id"] if machine and not machine["shared"] else None,
+        consent=consent,
         most_bytes=_HANDED_OVER_BYTES,
     )
-    return [_prompt(row) for row in rows]
+    prompts = [_prompt(row) for row in rows]
+    if prompts and not with_delivered:
+        text = "\n".join(prompt.text for prompt in prompts)
+        prompts[-1].attachments = await attachments.for_task(caller, task["id"], text, only_from=consent)
+    return prompts
 
 
 def _prompt(row: Row) -> Prompt:

@@ -10,7 +10,7 @@ from airside_daemon.attempts.questions import Questions
 from airside_daemon.attempts.transcript import Transcript
 from airside_daemon.backends import events
 from airside_daemon.backends.families import create_backend
-from airside_daemon.backends.interface import Launch
+from airside_daemon.backends.interface import Image, Launch
 from airside_daemon.descriptors.schema import Descriptor
 from airside_daemon.processes import Process
 from airside_daemon.sandbox import Launcher
@@ -38,6 +38,8 @@ class CliProcess:
         self.resumed = launch.resume_id is not None
         self.silence = Silence(settings, descriptor.name)
         self.in_turn = False
+        self.spoke = False
+        """Whether the model has said or done anything in this turn."""
         self.result: events.Result | None = None
         self.jobs = 0
         self.unasked_turn_until = 0.0
@@ -76,12 +78,12 @@ class CliProcess:
             await self.backend.open_thread()
         self._opened = True
 
-    def begin_turn(self, text: str, prompt_ids: Sequence[int]) -> None:
+    def begin_turn(self, text: str, prompt_ids: Sequence[int], images: Sequence[Image] = ()) -> None:
         """Does not wait for the CLI to read the text, so that the clocks also catch one that never does."""
-        self.in_turn, self.result = True, None
+        self.in_turn, self.result, self.spoke = True, None, False
         self._turn_over.clear()
         self.silence.restart()
-        self._prompting = asyncio.create_task(self.backend.prompt(text, prompt_ids))
+        self._prompting = asyncio.create_task(self.backend.prompt(text, prompt_ids, images))
         self._prompting.add_done_callback(self._wake)
 
     def raise_fault(self) -> None:
@@ -143,6 +145,7 @@ class CliProcess:
                 return
         await transcript.room()
         self.silence.broken()
+        self.spoke = True
         if not self.in_turn and time.monotonic() < self.unasked_turn_until:
             self.in_turn, self.unasked_turn_until = True, 0
             self._turn_over.clear()

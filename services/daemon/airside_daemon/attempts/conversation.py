@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import dataclasses
+import re
 import time
 from collections.abc import Sequence
 
+from airside_daemon.attempts.attachments import Attachments, Letter
 from airside_daemon.attempts.cli_process import CliProcess, Lasting
 from airside_daemon.attempts.prompts import PromptFeed, joined
 from airside_daemon.attempts.questions import Questions
@@ -19,10 +21,15 @@ from airside_protocol.failures import AttemptFailed
 from airside_protocol.reports import Failure, Resumable, Usage
 
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_ABOUT_IMAGES = re.compile(r"image|vision|multi.?modal|too large|\b413\b", re.I)
 
 
 class Parked(Exception):
     """A question has waited long enough to give up the slot."""
+
+
+class ImagesRefused(Exception):
+    """A turn failed over its images, which would fail every later turn of that conversation too."""
 
 
 class TurnFailed(AttemptFailed):
@@ -35,7 +42,13 @@ class TurnFailed(AttemptFailed):
 
 class Conversation:
     def __init__(
-        self, brief: Brief, workplace: Workplace, settings: Settings, transcript: Transcript, feed: PromptFeed
+        self,
+        brief: Brief,
+        workplace: Workplace,
+        settings: Settings,
+        transcript: Transcript,
+        feed: PromptFeed,
+        attachments: Attachments,
     ) -> None:
         self.resume_id = brief.resume_id
         self._brief = brief
@@ -43,19 +56,23 @@ class Conversation:
         self._settings = settings
         self._transcript = transcript
         self._feed = feed
+        self._attachments = attachments
         self._questions = Questions(transcript)
         self._changed = asyncio.Event()
         self._cli: CliProcess | None = None
         self._said: list[str] = []
-        self._handed: set[int] = set()
+        self._handed: dict[int, Letter] = {}
         """The prompts given to the running turn, which the server lists until the CLI confirms them."""
+        self._steered: dict[int, str] = {}
+        """The texts of those that joined it on its way, which a fresh conversation must be told again."""
+        self._has_images = False
         self._usages: list[Usage | None] = []
 
     async def open(self) -> None:
         """Gives the agent the task's prompts, and returns when it has nothing more to do."""
         prompts = {prompt.id: prompt for prompt in self._brief.prompts}
         if self._feed.nudged.is_set():
-            prompts |= {prompt.id: prompt for prompt in await self._feed.fetch()}
+            prompts |= {prompt.id: prompt for prompt in await self._fetch()}
         first = list(prompts.values())
         await self.say(joined(first) or "Carry on with the task.", first)
 
@@ -72,24 +89,30 @@ class Conversation:
             await self._cli.end(politely=politely)
 
     async def _take_turn(self, text: str, prompt_ids: list[int]) -> None:
-        try:
-            await self._try_turn(text, prompt_ids)
-        except ResumeRejected:
-            await self.end(politely=False)
-            self._set_resume_id(None)
-            self._cli = None
-            await self._try_turn(text, prompt_ids, restarted=True)
-        self._said.append(text)
+        """A conversation that cannot go on is replaced. Each cause of that can occur only once."""
+        restarted = False
+        while True:
+            try:
+                await self._try_turn(text, prompt_ids, restarted=restarted)
+                break
+            except (ResumeRejected, ImagesRefused) as cause:
+                await self.end(politely=isinstance(cause, ImagesRefused))
+                self._set_resume_id(None)
+                self._cli, restarted = None, True
+                text, prompt_ids = "\n\n".join([text, *self._steered.values()]), [*prompt_ids, *self._steered]
+        self._said += [text, *self._steered.values()]
         self._feed.mark_delivered(prompt_ids)
 
-    async def _try_turn(self, text: str, prompt_ids: list[int], *, restarted: bool = False) -> None:
+    async def _try_turn(self, text: str, prompt_ids: list[int], *, restarted: bool) -> None:
+        self._steered = {}
         if self._cli is None or self._cli.spent:
             text = await self._start_cli(text, restarted)
         assert self._cli
-        self._transcript.given(text)
-        self._handed = set(prompt_ids)
-        self._cli.begin_turn(text, prompt_ids)
-        await self._follow_turn(self._cli, may_restart=self._cli.resumed)
+        letter = await self._attachments.enclose(text, with_images=self._cli.backend.takes_images)
+        self._transcript.given(letter.text)
+        self._handed, self._has_images = dict.fromkeys(prompt_ids, letter), bool(letter.images)
+        self._cli.begin_turn(letter.text, prompt_ids, letter.images)
+        await self._follow_turn(self._cli, letter)
 
     async def _start_cli(self, text: str, restarted: bool) -> str:
         """Returns the text with what a new process must be told first."""
@@ -106,29 +129,46 @@ class Conversation:
             self._transcript.think("The earlier conversation cannot be resumed, so I start afresh from a summary.")
         await self._cli.start(workplace.launcher)
         if self.resume_id is None:
+            self._attachments.start_afresh()
             parts = [brief.context, brief.summary, workplace.guidance, *self._said]
         else:
             parts = [] if self._said else [brief.context if brief.repeat_context else "", workplace.guidance]
         return "\n\n".join(part for part in [*parts, text] if part)
 
-    async def _follow_turn(self, cli: CliProcess, *, may_restart: bool = False) -> None:
+    async def _follow_turn(self, cli: CliProcess, letter: Letter | None = None) -> None:
+        """Follow a turn to its end. One that the CLI started by itself has no `letter`, and is never tried again."""
         listening = asyncio.create_task(self._listen(cli))
         listening.add_done_callback(lambda _: self._changed.set())
         try:
             await self._watch_clocks(cli, listening)
         finally:
             listening.cancel()
+            if letter and cli.spoke:
+                self._attachments.arrived(letter)
+            self._attachments.recall()
             self._handed.clear()
         assert cli.result
         result = cli.result
-        if result.resume == "rejected" and may_restart:
+        if refused := self._refuses_images(cli):
+            self._attachments.stop_showing_images()
+            self._transcript.think("The model refused the attached images, so from now on I only have them as files.")
+            if letter:
+                raise ImagesRefused
+        if result.resume == "rejected" and letter and cli.resumed:
             raise ResumeRejected
-        if result.resume == "rejected" or (result.failure and result.failure.code == "context_full"):
+        if refused or result.resume == "rejected" or (result.failure and result.failure.code == "context_full"):
             self._set_resume_id(None)
         if result.failure:
             raise TurnFailed(result.failure)
         if result.interrupted:
             raise AttemptFailed("agent_error", f"{self._workplace.descriptor.name} broke off its turn.")
+
+    def _refuses_images(self, cli: CliProcess) -> bool:
+        """Tell whether a turn with images failed as it would with a model that takes only text."""
+        failure = cli.result and cli.result.failure
+        if not (self._has_images and failure and failure.code in ("agent_error", "context_full")):
+            return False
+        return not cli.spoke or _ABOUT_IMAGES.search(failure.message) is not None
 
     async def _watch_clocks(self, cli: CliProcess, listening: asyncio.Task[None]) -> None:
         while cli.in_turn:
@@ -159,27 +199,46 @@ class Conversation:
         """Passes answers and comments into the running turn."""
         while True:
             await self._feed.nudged.wait()
-            for prompt in await self._feed.fetch():
+            for prompt in await self._fetch():
                 if prompt.id not in self._handed:
                     await self._pass_on(prompt, cli)
+
+    async def _fetch(self) -> list[Prompt]:
+        prompts = await self._feed.fetch()
+        self._attachments.learn(attachment for prompt in prompts for attachment in prompt.attachments)
+        return prompts
 
     async def _pass_on(self, prompt: Prompt, cli: CliProcess) -> None:
         if self._questions.waiting_since is not None:
             cli.silence.restart()
-        if await self._questions.settle(prompt, cli.backend):
-            self._transcript.given(prompt.answer or prompt.text)
+        await self._attachments.fetch()
+        answer = self._attachments.with_local_links(prompt.answer or prompt.text)
+        # A CLI takes an answer as bare text, so one that links to a file is also steered in, with its images.
+        has_files = answer != (prompt.answer or prompt.text)
+        steered = bool(prompt.question and has_files) and await self._steer(prompt, cli)
+        if await self._questions.settle(prompt.model_copy(update={"answer": answer}), cli.backend):
+            self._transcript.given(answer)
             self._feed.mark_delivered([prompt.id])
-        elif self._workplace.descriptor.steerable and await cli.backend.steer(prompt.text, [prompt.id]):
-            self._questions.keep_verdicts([prompt])
-            self._handed.add(prompt.id)
-            self._transcript.given(prompt.text)
+        elif not steered:
+            await self._steer(prompt, cli)
         self._changed.set()
+
+    async def _steer(self, prompt: Prompt, cli: CliProcess) -> bool:
+        if not self._workplace.descriptor.steerable:
+            return False
+        letter = await self._attachments.enclose(prompt.text, with_images=cli.backend.takes_images)
+        if steered := await cli.backend.steer(letter.text, [prompt.id], letter.images):
+            self._questions.keep_verdicts([prompt])
+            self._handed[prompt.id], self._steered[prompt.id] = letter, prompt.text
+            self._has_images |= bool(letter.images)
+            self._transcript.given(letter.text)
+        return steered
 
     async def _rest(self) -> list[Prompt]:
         """Between turns: waits for an answer or for background jobs. Returns the prompts of the next turn, if any."""
         cli, feed, since = self._cli, self._feed, time.monotonic()
         assert cli
-        prompts = await feed.fetch()
+        prompts = await self._fetch()
         # A CLI that cannot be steered hears of comments in the session's next task.
         if prompts and (self._workplace.descriptor.steerable or any(prompt.question for prompt in prompts)):
             return prompts
@@ -187,7 +246,7 @@ class Conversation:
             if cli.in_turn:
                 await self._follow_turn(cli)
                 feed.nudged.set()
-            if feed.nudged.is_set() and (prompts := await feed.fetch()):
+            if feed.nudged.is_set() and (prompts := await self._fetch()):
                 return prompts
             if cli.in_turn:
                 continue
@@ -209,6 +268,8 @@ class Conversation:
     def _record(self, event: Lasting) -> None:
         if isinstance(event, events.Delivered):
             self._feed.mark_delivered(event.prompt_ids)
+            for letter in filter(None, map(self._handed.get, event.prompt_ids)):
+                self._attachments.arrived(letter)
         elif isinstance(event, events.Conversation):
             self._set_resume_id(storable(event.resume_id))
         else:

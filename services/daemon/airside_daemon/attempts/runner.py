@@ -9,6 +9,7 @@ import structlog
 
 from airside_chassis import tracing
 from airside_daemon import environments, sessions
+from airside_daemon.attempts.attachments import Attachments
 from airside_daemon.attempts.checks import Checks
 from airside_daemon.attempts.clocks import within
 from airside_daemon.attempts.conversation import Conversation, Parked, TurnFailed
@@ -124,7 +125,11 @@ class Runner:
                 with tracing.step("prepare"):
                     workplace = await self._prepare()
             await held.enter_async_context(workplace.worktrees.ready_to_save())
-            self._conversation = Conversation(self._brief, workplace, self._settings, self._transcript, self._feed)
+            server, private = self._equipment.machine.server, workplace.launch.private
+            attachments = Attachments(server, self._token, private, self._brief.attachments)
+            self._conversation = Conversation(
+                self._brief, workplace, self._settings, self._transcript, self._feed, attachments
+            )
             with tracing.step("agent"):
                 await self._conversation.open()
                 await Checks(workplace, self._settings, self._transcript).pass_with(self._conversation)

@@ -1,10 +1,12 @@
 """The Agent Client Protocol. What its agents do differently from each other is in their descriptors."""
 
 import re
+from collections.abc import Sequence
 
 from airside_daemon.backends import events
 from airside_daemon.backends.driver import questions_of
-from airside_daemon.backends.interface import BOARD_SERVER, Emit, Launch
+from airside_daemon.backends.files import image_blocks
+from airside_daemon.backends.interface import BOARD_SERVER, Emit, Image, Launch
 from airside_daemon.backends.jsonrpc import Respond, RpcDriver, client_info
 from airside_daemon.backends.lines import Json, text_of
 from airside_daemon.backends.pipes import MALFORMED, CliError
@@ -42,6 +44,7 @@ class AcpDriver(RpcDriver):
         capabilities = {"elicitation": {"form": {}}, "_meta": {"goose": {"customNotifications": True}}}
         greeting = {"protocolVersion": 1, "clientInfo": client_info(), "clientCapabilities": capabilities}
         self._capabilities = (await self.call("initialize", greeting)).get("agentCapabilities") or {}
+        self.takes_images = bool((self._capabilities.get("promptCapabilities") or {}).get("image"))
 
     async def survey(self) -> list[str]:
         session = await self.call("session/new", {"cwd": str(self.launch.folder), "mcpServers": []})
@@ -91,29 +94,30 @@ class AcpDriver(RpcDriver):
                 self.emit(events.Notice(f"{self.descriptor.name} cannot call the MCP server {name} over HTTP."))
         return servers
 
-    def start_turn(self, key: str, text: str) -> None:
+    def start_turn(self, key: str, text: str, images: Sequence[Image]) -> None:
         self._counted, self._suspect = False, ""
         if self.instructions and self.instructions != self.memory.instructions:
             text = f"<instructions>\n{self.instructions}\n</instructions>\n\n{text}"
-        self._prompt(key, text)
+        self._prompt(key, text, images)
 
-    def add_to_turn(self, key: str, text: str) -> bool:
+    def add_to_turn(self, key: str, text: str, images: Sequence[Image]) -> bool:
         def queued(reply: Json | CliError) -> None:
             if not isinstance(reply, CliError):
                 self._steers[reply["messageId"]] = key
 
         if not self.descriptor.steer_method:
-            self._prompt(key, text)
+            self._prompt(key, text, images)
         elif self._run_id:
-            self.post(self.descriptor.steer_method, {**self._content(text), "expectedRunId": self._run_id}, queued)
+            steer = {**self._content(text, images), "expectedRunId": self._run_id}
+            self.post(self.descriptor.steer_method, steer, queued)
         else:
             return False
         return True
 
-    def _content(self, text: str) -> Json:
-        return {"sessionId": self._session_id, "prompt": [{"type": "text", "text": text}]}
+    def _content(self, text: str, images: Sequence[Image]) -> Json:
+        return {"sessionId": self._session_id, "prompt": [{"type": "text", "text": text}, *image_blocks(images)]}
 
-    def _prompt(self, key: str, text: str) -> None:
+    def _prompt(self, key: str, text: str, images: Sequence[Image]) -> None:
         def ended(reply: Json | CliError) -> None:
             self._open_prompts -= 1
             self.end_passage()
@@ -128,7 +132,7 @@ class AcpDriver(RpcDriver):
                 self.finish(error)
 
         self._open_prompts += 1
-        self.post("session/prompt", self._content(text), ended)
+        self.post("session/prompt", self._content(text, images), ended)
 
     def _announce(self) -> None:
         """Some agents save a conversation only once its first turn is under way."""

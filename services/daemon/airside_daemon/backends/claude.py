@@ -3,6 +3,7 @@
 import re
 import sys
 import uuid
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from airside_daemon.backends import events
 from airside_daemon.backends.driver import Driver, questions_of
-from airside_daemon.backends.interface import BOARD_SERVER, Command, Emit, Launch
+from airside_daemon.backends.interface import BOARD_SERVER, Command, Emit, Image, Launch
 from airside_daemon.backends.lines import Json, text_of
 from airside_daemon.backends.pipes import CliError
 from airside_daemon.backends.plans import plan_of
@@ -52,13 +53,15 @@ class ClaudeDriver(Driver):
             raise CliError("Not signed in.")
         return [model["value"] for model in self._greeting.get("models", [])]
 
-    def start_turn(self, key: str, text: str) -> None:
-        self.send({"type": "user", "uuid": key, "message": {"role": "user", "content": text}})
+    def start_turn(self, key: str, text: str, images: Sequence[Image]) -> None:
+        sources = [{"type": "base64", "media_type": image.media_type, "data": image.encoded()} for image in images]
+        blocks = [*({"type": "image", "source": source} for source in sources), {"type": "text", "text": text}]
+        self.send({"type": "user", "uuid": key, "message": {"role": "user", "content": blocks if images else text}})
 
-    def add_to_turn(self, key: str, text: str) -> bool:
+    def add_to_turn(self, key: str, text: str, images: Sequence[Image]) -> bool:
         """Only the echo tells which turn took a message. The first comes with the model's first reply."""
         if may_echo := self._echoes or bool(self.undelivered):
-            self.start_turn(key, text)
+            self.start_turn(key, text, images)
         return may_echo
 
     def cancel_turn(self) -> None:

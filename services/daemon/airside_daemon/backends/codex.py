@@ -1,12 +1,13 @@
 """The protocol of `codex app-server`."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from airside_daemon.backends import events
 from airside_daemon.backends.driver import questions_of
-from airside_daemon.backends.interface import BOARD_SERVER
+from airside_daemon.backends.interface import BOARD_SERVER, Image
 from airside_daemon.backends.jsonrpc import Respond, RpcDriver, client_info
 from airside_daemon.backends.lines import Json, text_of
 from airside_daemon.backends.pipes import CliError
@@ -21,7 +22,7 @@ class CodexDriver(RpcDriver):
     _turn_id: str | None = None
     _skills: Path | None = None
     _totals: Spent | None = None
-    _early_steers: tuple[tuple[str, str], ...] = ()
+    _early_steers: tuple[tuple[str, str, Sequence[Image]], ...] = ()
 
     def arguments(self) -> list[str]:
         return ["app-server", "--listen", "stdio://"]
@@ -74,23 +75,24 @@ class CodexDriver(RpcDriver):
             config[f"mcp_servers.{name}"] = entry
         return config
 
-    def start_turn(self, key: str, text: str) -> None:
+    def start_turn(self, key: str, text: str, images: Sequence[Image]) -> None:
         def started(reply: Json | CliError) -> None:
             if isinstance(reply, CliError):
                 self.finish(reply)
 
         self._turn_id, self._early_steers = None, ()
-        self.post("turn/start", {**self._input(key, text), "effort": self.launch.effort}, started)
+        self.post("turn/start", {**self._input(key, text, images), "effort": self.launch.effort}, started)
 
-    def add_to_turn(self, key: str, text: str) -> bool:
+    def add_to_turn(self, key: str, text: str, images: Sequence[Image]) -> bool:
         if self._turn_id:
-            self.post("turn/steer", {**self._input(key, text), "expectedTurnId": self._turn_id})
+            self.post("turn/steer", {**self._input(key, text, images), "expectedTurnId": self._turn_id})
         else:
-            self._early_steers += ((key, text),)
+            self._early_steers += ((key, text, images),)
         return True
 
-    def _input(self, key: str, text: str) -> Json:
-        return {"threadId": self._thread_id, "clientUserMessageId": key, "input": [{"type": "text", "text": text}]}
+    def _input(self, key: str, text: str, images: Sequence[Image]) -> Json:
+        items = [*({"type": "localImage", "path": str(image.path)} for image in images), {"type": "text", "text": text}]
+        return {"threadId": self._thread_id, "clientUserMessageId": key, "input": items}
 
     def cancel_turn(self) -> None:
         if self._turn_id:

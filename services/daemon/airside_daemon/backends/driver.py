@@ -14,7 +14,7 @@ import orjson
 
 from airside_daemon.backends import events
 from airside_daemon.backends.files import Memory, copy_skills, has_room, mcp_settings, plant_skills, write_file
-from airside_daemon.backends.interface import Command, Emit, Launch, ResumeRejected
+from airside_daemon.backends.interface import Command, Emit, Image, Launch, ResumeRejected
 from airside_daemon.backends.lines import Json, shallow
 from airside_daemon.backends.pipes import MALFORMED, MESSAGE_CHARACTERS, CliError, Pipes
 from airside_daemon.backends.usage import Meter, Spent
@@ -38,6 +38,8 @@ def questions_of(questions: list[Json]) -> Questions:
 
 class Driver(Pipes):
     """A family adds its protocol."""
+
+    takes_images = True
 
     def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
         super().__init__(emit)
@@ -84,9 +86,9 @@ class Driver(Pipes):
         return []
 
     @abstractmethod
-    def start_turn(self, key: str, text: str) -> None: ...
+    def start_turn(self, key: str, text: str, images: Sequence[Image]) -> None: ...
 
-    def add_to_turn(self, key: str, text: str) -> bool:
+    def add_to_turn(self, key: str, text: str, images: Sequence[Image]) -> bool:
         return False
 
     @abstractmethod
@@ -128,19 +130,21 @@ class Driver(Pipes):
     async def open_thread(self) -> None:
         await self._step(self.open)
 
-    async def prompt(self, text: str, prompt_ids: Sequence[int] = ()) -> None:
+    async def prompt(self, text: str, prompt_ids: Sequence[int] = (), images: Sequence[Image] = ()) -> None:
         key = self._prompt_key = str(uuid.uuid4())
         self.in_turn, self.interrupted, self.response = True, False, ""
         self.undelivered = {key: list(prompt_ids)}
         if self.exit:
             self.finish(self.exit)
         else:
-            self.start_turn(key, text)
+            self.start_turn(key, text, images)
         await self.flush()
 
-    async def steer(self, text: str, prompt_ids: Sequence[int] = ()) -> bool:
+    async def steer(self, text: str, prompt_ids: Sequence[int] = (), images: Sequence[Image] = ()) -> bool:
         key = str(uuid.uuid4())
-        if not (self.descriptor.steerable and self.in_turn and not self.interrupted and self.add_to_turn(key, text)):
+        if not (
+            self.descriptor.steerable and self.in_turn and not self.interrupted and self.add_to_turn(key, text, images)
+        ):
             return False
         self.undelivered[key] = list(prompt_ids)
         return True

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from airside_daemon.backends.interface import Image
 from airside_daemon.backends.lines import Json
 from airside_daemon.backends.usage import Spent
 from airside_protocol.briefs import McpServer
@@ -51,6 +52,11 @@ def mcp_settings(servers: Mapping[str, McpServer]) -> Json:
         else {"type": "stdio", "command": server.command, "args": server.args, "env": server.env}
         for name, server in servers.items()
     }
+
+
+def image_blocks(images: Sequence[Image]) -> list[Json]:
+    """Return the images as MCP's content blocks, which ACP and pi share."""
+    return [{"type": "image", "mimeType": image.media_type, "data": image.encoded()} for image in images]
 
 
 def has_room(root: Path, inner: str) -> bool:

@@ -12,6 +12,7 @@ A backend keeps no clocks and ends no processes. Any of its coroutines may be ca
 """
 
 import asyncio
+import base64
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,11 +54,24 @@ class Command(NamedTuple):
     """The whole environment: the launch's, with what the CLI needs besides."""
 
 
+class Image(NamedTuple):
+    """A picture for the model, in a file that the sandbox shows at the same path."""
+
+    path: Path
+    media_type: str
+
+    def encoded(self) -> str:
+        return base64.b64encode(self.path.read_bytes()).decode()
+
+
 class ResumeRejected(Exception):
     """The CLI will never resume this conversation. Start a new process without the id."""
 
 
 class Backend(Protocol):
+    takes_images: bool
+    """Whether a prompt may have images. It is known after the handshake."""
+
     def command(self) -> Command:
         """Writes the CLI's settings, instructions and skills. No secret or prompt is in the arguments."""
 
@@ -72,10 +86,10 @@ class Backend(Protocol):
     async def open_thread(self) -> None:
         """Starts or resumes the conversation. Raises as `handshake` does; `resume_unavailable` keeps the id."""
 
-    async def prompt(self, text: str, prompt_ids: Sequence[int] = ()) -> None:
+    async def prompt(self, text: str, prompt_ids: Sequence[int] = (), images: Sequence[Image] = ()) -> None:
         """Starts a turn, which ends in exactly one `Result`. `Delivered` comes once the CLI has the text."""
 
-    async def steer(self, text: str, prompt_ids: Sequence[int] = ()) -> bool:
+    async def steer(self, text: str, prompt_ids: Sequence[int] = (), images: Sequence[Image] = ()) -> bool:
         """Adds to the running turn. False, or no `Delivered` before the `Result`, means: prompt it afterwards."""
 
     async def answer(self, key: str, text: str) -> bool:

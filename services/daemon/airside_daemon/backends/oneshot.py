@@ -1,9 +1,10 @@
 """A CLI with no protocol: it takes one request in its arguments, prints its response and exits."""
 
 from collections import deque
+from collections.abc import Sequence
 
 from airside_daemon.backends.driver import Driver
-from airside_daemon.backends.interface import Command, Emit, Launch
+from airside_daemon.backends.interface import Command, Emit, Image, Launch
 from airside_daemon.backends.lines import Json, shown
 from airside_daemon.backends.pipes import CliError
 from airside_daemon.descriptors.schema import Descriptor, fill
@@ -15,6 +16,8 @@ _WRAPPER = f'read -r _ || exit; "$@" </dev/null; printf "\\n{_EXIT}%s\\n" "$?"'
 
 
 class OneshotDriver(Driver):
+    takes_images = False
+
     def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
         super().__init__(descriptor, launch, emit)
         self._lines: deque[str] = deque()
@@ -26,7 +29,7 @@ class OneshotDriver(Driver):
         request = f"Read the file {self.files / 'prompt.md'} and do what it asks."
         return Command(["/bin/sh", "-c", _WRAPPER, "sh", *fill(argv, "request", request)], env)
 
-    def start_turn(self, key: str, text: str) -> None:
+    def start_turn(self, key: str, text: str, images: Sequence[Image]) -> None:
         self.write("prompt.md", f"{self.instructions}\n\n{text}".lstrip())
         self.send(b"\n")
 

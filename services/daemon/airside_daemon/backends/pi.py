@@ -1,14 +1,15 @@
 """pi's RPC mode."""
 
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
 
 from airside_daemon.backends import events
 from airside_daemon.backends.driver import Driver
-from airside_daemon.backends.files import mcp_settings
-from airside_daemon.backends.interface import BOARD_SERVER, Emit, Launch
+from airside_daemon.backends.files import image_blocks, mcp_settings
+from airside_daemon.backends.interface import BOARD_SERVER, Emit, Image, Launch
 from airside_daemon.backends.lines import Json, text_of
 from airside_daemon.backends.pipes import CliError, Reply
 from airside_daemon.backends.usage import Spent
@@ -64,25 +65,25 @@ class PiDriver(Driver):
             raise CliError("Not signed in.")
         return [f"{model['provider']}/{model['id']}" for model in models]
 
-    def _post(self, command: str, reply: Reply | None = None, **fields: str) -> str:
+    def _post(self, command: str, reply: Reply | None = None, **fields: object) -> str:
         request_id = uuid.uuid4().hex
         if reply:
             self.expect(request_id, reply)
         self.send({"id": request_id, "type": command, **fields})
         return request_id
 
-    def start_turn(self, key: str, text: str) -> None:
+    def start_turn(self, key: str, text: str, images: Sequence[Image]) -> None:
         def accepted(reply: Json | CliError) -> None:
             if isinstance(reply, CliError):
                 self.finish(reply)
 
         self._sent, self._error = {key: text}, None
         self._post("clear_queue")  # a message that missed the last turn is part of this prompt
-        self._post("prompt", accepted, message=text)
+        self._post("prompt", accepted, message=text, images=image_blocks(images))
 
-    def add_to_turn(self, key: str, text: str) -> bool:
+    def add_to_turn(self, key: str, text: str, images: Sequence[Image]) -> bool:
         self._sent[key] = text
-        self._post("steer", message=text)
+        self._post("steer", message=text, images=image_blocks(images))
         return True
 
     def cancel_turn(self) -> None:
@@ -117,7 +118,7 @@ class PiDriver(Driver):
     def _message(self, message: Json) -> None:
         if message["role"] == "user":
             text = text_of(message["content"])
-            self.deliver(next((key for key in self.undelivered if self._sent.get(key) == text), None))
+            self.deliver(next((key for key in self.undelivered if text.startswith(self._sent[key])), None))
         elif message["role"] == "assistant":
             failed = message.get("stopReason") in ("error", "aborted")
             self._error = CliError(message.get("errorMessage", "")) if failed else None
