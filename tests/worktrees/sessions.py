@@ -66,9 +66,10 @@ def untouchable(checkout):
 
 
 class Session:
-    def __init__(self, *sources, agent="claude", sandbox=None, **settings):
+    def __init__(self, *sources, agent="claude", sandbox=None, private=False, **settings):
         self.id = str(uuid.uuid4())
         self.agent = agent
+        self.private = private
         self.sandbox = sandbox or Sandbox()
         self.repos = [
             RepoBrief(
@@ -88,7 +89,8 @@ class Session:
             attempt=1,
             session_id=self.id,
             workspace="main",
-            issue="AIR-1",
+            issue=None if self.private else "AIR-1",
+            private=self.private,
             title="Fix it",
             agent=AgentBrief(name=self.agent, runtime="claude"),
             repos=self.repos,

@@ -153,7 +153,6 @@ def test_several_repositories_each_get_a_branch(checkout, user_home):
     assert first_path.parent == second_path.parent == session.path
 
     session.run(f"echo x >'{second_path}/x'")
-    assert [tree.path for tree in asyncio.run(session.worktrees.with_work())] == [second_path]
     assert {each.repo_id: each.changed for each in session.deliver().deliveries} == {"repo-0": False, "repo-1": True}
     assert sh(second, f"git show {session.branch}:x") == "x"
     assert sh(checkout, "git branch --list 'airside/*'") == ""

@@ -8,6 +8,7 @@ import shutil
 import time
 from pathlib import Path
 
+_OBJECT_FILE = re.compile(r"[0-9a-f]+|[a-z]+-[0-9a-f]+\.(pack|idx|promisor)")
 _COARSEST_CLOCK_NS = 2_000_000_000
 """A folder that changed more recently could change again without its time showing it."""
 
@@ -34,11 +35,22 @@ def _changed_folders(source: Path, destination: Path) -> list[tuple[str, str]]:
     changed = [pair for pair in pairs if _adopted.get(pair, ()) != _times(pair)]
     if changed:
         changed.append((f"{theirs}/pack", f"{ours}/pack"))
-    if (borrowed := source / "info/alternates").exists():
-        for line in borrowed.read_text().splitlines():
-            if line and (source / line).is_dir():
-                changed += _changed_folders(source / line, destination)
+    for lender in _lenders(source):
+        changed += _changed_folders(lender, destination)
     return changed
+
+
+def _lenders(objects: Path) -> list[Path]:
+    listing = objects / "info/alternates"
+    names = listing.read_text().splitlines() if listing.exists() else []
+    return [objects / name for name in names if name and (objects / name).is_dir()]
+
+
+def object_files(objects: Path, folders: str = "*") -> set[str]:
+    """Return the packs and loose objects in an object folder and in those that it borrows, by relative name."""
+    files = (file for file in objects.glob(f"{folders}/*") if _OBJECT_FILE.fullmatch(file.name))
+    own = {f"{file.parent.name}/{file.name}" for file in files if re.fullmatch("..|pack", file.parent.name)}
+    return own.union(*(object_files(lender, folders) for lender in _lenders(objects)))
 
 
 def _adopt_objects(folders: list[tuple[str, str]]) -> None:
@@ -49,13 +61,13 @@ def _adopt_objects(folders: list[tuple[str, str]]) -> None:
         times, settled = _times((theirs, ours)), time.time_ns() - _COARSEST_CLOCK_NS
         with contextlib.suppress(FileNotFoundError):  # packed meanwhile, and packs come last
             for name in sorted(set(os.listdir(theirs)) - set(os.listdir(ours)), reverse=True):  # noqa: PTH208
-                if re.fullmatch(r"[0-9a-f]+|[a-z]+-[0-9a-f]+\.(pack|idx)", name):
-                    _link_or_copy(f"{theirs}/{name}", f"{ours}/{name}")
+                if _OBJECT_FILE.fullmatch(name):
+                    link_or_copy(f"{theirs}/{name}", f"{ours}/{name}")
         if times and times[0] < settled:
             _adopted[theirs, ours] = times
 
 
-def _link_or_copy(source: str, destination: str) -> None:
+def link_or_copy(source: str, destination: str) -> None:
     try:
         os.link(source, destination)
     except (FileExistsError, FileNotFoundError):

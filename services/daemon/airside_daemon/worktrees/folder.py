@@ -1,8 +1,11 @@
 """What a session keeps under the Airside home."""
 
 import asyncio
+import contextlib
+import fcntl
+import os
 import re
-from collections.abc import Hashable
+from collections.abc import AsyncIterator, Hashable
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -12,11 +15,29 @@ from airside_chassis.home import home
 from airside_protocol.briefs import RepoBrief
 from airside_protocol.wire import Message
 
+_LOCK_POLL_SECONDS = 0.02
+
 _locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
 
 def lock(key: Hashable) -> asyncio.Lock:
     return _locks.setdefault(key, asyncio.Lock())
+
+
+@contextlib.asynccontextmanager
+async def lock_across_daemons(folder: Path) -> AsyncIterator[None]:
+    """Hold a folder against this daemon's other tasks, and against any other daemon of this home."""
+    async with lock(("across daemons", folder)):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            while True:
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                await asyncio.sleep(_LOCK_POLL_SECONDS)
+            yield
+        finally:
+            os.close(descriptor)
 
 
 def file_name(name: str) -> str:
@@ -75,14 +96,18 @@ class Record(Message):
     copied: list[str] = Field(default_factory=list)
     made: list[str] = Field(default_factory=list)
     """The topmost files and folders that the setup or a check made. They are not the agent's work."""
-    environment: str | None = None
-    """The name of the warm environment that the worktree was given."""
     set_up: str | None = None
     """The setup command that last succeeded."""
 
     @property
     def start(self) -> str:
         return self.snapshot or self.base
+
+    @property
+    def commits(self) -> set[str]:
+        """All that it names, which the mirror keeps."""
+        values = (value for _, value in self if isinstance(value, str))
+        return {value for value in values if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value)}
 
 
 def sessions_root() -> Path:

@@ -1,11 +1,12 @@
 """Runs git, cancellably, with no hooks, prompts or background work."""
 
 import os
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from airside_chassis.home import is_disk_full
 from airside_daemon import processes
@@ -60,7 +61,7 @@ class Git:
     env: Mapping[str, str] = field(default_factory=dict)
     config: Mapping[str, str] = field(default_factory=dict)
 
-    def using(self, config: Mapping[str, str] | None = None, **env: str) -> "Git":
+    def using(self, config: Mapping[str, str] | None = None, **env: str) -> Self:
         return replace(self, env={**self.env, **env}, config={**self.config, **(config or {})})
 
     async def attempt(
@@ -106,13 +107,7 @@ def write_git_folder(
         "core.repositoryformatversion": str(int(sha256)),
         **({"extensions.objectformat": "sha256"} if sha256 else {}),
     }
-    lines = []
-    for key, value in {**versioned, **settings}.items():
-        *section, name = key.split(".")
-        header = section[0] + "".join(f' "{part}"' for part in section[1:])
-        quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-        lines.append(f'[{header}]\n\t{name} = "{quoted}"\n')
-    own = {"config": os.fsencode("".join(lines)), "HEAD.draft": os.fsencode(f"ref: refs/heads/{head}\n")}
+    own = {"config": config_text({**versioned, **settings}.items()), "HEAD.draft": lines([f"ref: refs/heads/{head}"])}
     for name, content in {**files, **own}.items():
         (path / name).unlink(missing_ok=True)  # ext4 sends a file that is overwritten to the disk at once
         (path / name).write_bytes(content)
@@ -120,9 +115,42 @@ def write_git_folder(
     (path / "HEAD.draft").rename(path / "HEAD")  # it marks the folder as made, so a full disk must not leave it empty
 
 
-def quoted(path: Path) -> str:
-    """Git splits a list of paths at colons, unless they are quoted."""
-    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'
+def config_text(entries: Iterable[tuple[str, str]]) -> bytes:
+    """Return the content of a git config file, in the layout that git writes, since other tools read it too."""
+    sections: dict[str, list[str]] = {}
+    for key, value in entries:
+        section, _, rest = key.partition(".")
+        subsection, _, name = rest.rpartition(".")
+        header = f"[{section} {quoted(subsection)}]" if subsection else f"[{section}]"
+        is_plain = re.fullmatch(r"[\w@%+=:,./*~-]+", value)
+        sections.setdefault(header, []).append(f"\t{name} = {value if is_plain else quoted(value)}")
+    return lines(line for header, settings in sections.items() for line in (header, *settings))
+
+
+def config_entries(output: bytes) -> list[tuple[str, str]]:
+    """Read the output of `git config -z --get-regexp`. A key with no value is true."""
+    entries = (entry.partition("\n") for entry in os.fsdecode(output).split("\0")[:-1])
+    return [(key, value if has_value else "true") for key, has_value, value in entries]
+
+
+def is_true(value: str | None) -> bool:
+    return (value or "").lower() in ("true", "yes", "on", "1")
+
+
+def lines(items: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\n" for item in items))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that no reader finds half of it."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+def quoted(text: Path | str) -> str:
+    """Quote a value for a config file, or a path for a list of them, which git would split at its colons."""
+    return '"' + str(text).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def listed(paths: list[str], most: int = 5) -> str:

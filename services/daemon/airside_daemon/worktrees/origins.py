@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import shlex
-import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -18,13 +17,28 @@ from git import InvalidGitRepositoryError, NoSuchPathError, Repo
 
 from airside_chassis.home import home, is_local_repo_allowed
 from airside_daemon.worktrees.adoption import adopt
-from airside_daemon.worktrees.folder import lock
-from airside_daemon.worktrees.git import Git, GitFailed, quoted, write_git_folder
-from airside_daemon.worktrees.refs import HEADS, OWNERS, Refs
+from airside_daemon.worktrees.folder import Sparse, lock
+from airside_daemon.worktrees.git import (
+    Git,
+    GitFailed,
+    config_entries,
+    is_true,
+    lines,
+    quoted,
+    write_git_folder,
+    write_whole,
+)
+from airside_daemon.worktrees.mirror_git import Mirror
+from airside_daemon.worktrees.refs import HEADS, OWNERS, REMOTES, TAGS, Refs
 from airside_protocol.briefs import RepoBrief
 from airside_protocol.failures import AttemptFailed
 
-_CARRIED_SETTINGS = r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile)|remote\.origin\.url)$"
+_HIDDEN = "refs/airside/"
+_FETCHED = "refs/fetched/"
+_CARRIED_SETTINGS = (
+    r"^(core\.(autocrlf|eol|ignorecase|precomposeunicode|excludesfile|sparsecheckout(cone)?)"
+    r"|(remote|branch)\..*|url\..*\.insteadof|extensions\.partialclone)$"
+)
 
 
 def mirrors_root() -> Path:
@@ -36,11 +50,6 @@ def mirror_path(repo: RepoBrief) -> Path:
     return mirrors_root() / f"{kind}-{hashlib.sha256(os.fsencode(repo.path or repo.url or '')).hexdigest()[:16]}.git"
 
 
-def borrowed_objects(repo: RepoBrief) -> Path:
-    """The object store that a worktree of this repository reads, and that its sandbox must show."""
-    return mirror_path(repo) / "objects"
-
-
 class Origin(ABC):
     """One is made for each preparation or delivery, and reads its settings and status once."""
 
@@ -50,16 +59,23 @@ class Origin(ABC):
         path = mirror_path(repo)
         self.objects = path / "objects"
         self.large_files = path / "lfs"
-        self.mirror = Git(path, {"GIT_DIR": str(path)})
+        self.mirror = Mirror.at(path)
         self._settings: dict[str, str] | None = None
 
     async def settings(self) -> dict[str, str]:
-        """The member's git settings that decide how files look and which are ignored."""
+        """The member's git settings that decide how files look, which are ignored, and what the remotes are."""
         if self._settings is None:
             done = await self.git.attempt("config", "-z", "--get-regexp", _CARRIED_SETTINGS)
-            entries = (entry.partition("\n") for entry in os.fsdecode(done.stdout).split("\0")[:-1])
-            self._settings = {key: value or "true" for key, _, value in entries}
+            entries = config_entries(done.stdout)
+            # The last value counts, except that a remote is fetched from its first URL.
+            self._settings = dict(entries) | {
+                key: value for key, value in entries[::-1] if key.endswith((".url", ".fetch"))
+            }
         return self._settings
+
+    async def sparse(self) -> Sparse | None:
+        """Return what the member's checkout holds, if it is sparse."""
+        return None
 
     def create_mirror(self, *, sha256: bool) -> None:
         if not (self.mirror.cwd / "HEAD").exists():
@@ -127,6 +143,13 @@ class Checkout(Origin):
         """Clean filters run, so large files must land in the mirror's store too."""
         return self.git.using({"lfs.storage": str(self.large_files)})
 
+    async def sparse(self) -> Sparse | None:
+        settings, patterns = await self.settings(), self.git_dir / "info/sparse-checkout"
+        if self.bare or not is_true(settings.get("core.sparsecheckout")) or not patterns.exists():
+            return None
+        text = patterns.read_text(encoding="utf-8", errors="replace")
+        return Sparse(patterns=text, cone=is_true(settings.get("core.sparsecheckoutcone")))
+
     async def status(self) -> list[str]:
         if self._status is None:
             options = ("--porcelain=v2", "--untracked-files=all", "--no-renames")
@@ -139,28 +162,39 @@ class Checkout(Origin):
         async with lock(self.objects):
             if (found := _surveys.get(self.path)) is None or found.began <= asked:
                 began = time.monotonic()
-                status, refs, settings = await asyncio.gather(self.status(), self.look(), self.settings())
-                found = _surveys[self.path] = _Survey(began, refs, status, settings)
+                status, refs = await asyncio.gather(self.status(), self.look())
+                found = _surveys[self.path] = _Survey(began, refs, status, await self.settings())
         self._status, self._settings = found.status, found.settings
         return found.refs
 
     async def look(self) -> Refs:
-        refs = await self.list_refs()
+        refs, settings = await asyncio.gather(self._list(HEADS, OWNERS, TAGS, REMOTES), self.settings())
         await adopt(self.common_dir / "objects", self.objects)
+        await self.mirror.use_promisors(self.git, settings)
+        if self.mirror.source != (source := (self.common_dir / "objects").resolve()):
+            (self.mirror.cwd / "source").unlink(missing_ok=True)
+            (self.mirror.cwd / "source").symlink_to(source)
         if (shallow := self.common_dir / "shallow").exists():
-            draft = self.mirror.cwd / f"shallow.{os.getpid()}"
-            Path(shutil.copyfile(shallow, draft)).replace(self.mirror.cwd / "shallow")
+            write_whole(self.mirror.cwd / "shallow", shallow.read_bytes())
         else:
             (self.mirror.cwd / "shallow").unlink(missing_ok=True)
         return refs
 
     async def list_refs(self) -> Refs:
+        return await self._list(HEADS, OWNERS)
+
+    async def _list(self, *prefixes: str) -> Refs:
         refs = Refs()
-        fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(worktreepath)%00"
-        listing = await self.git("for-each-ref", fields, HEADS, OWNERS)
+        fields = "--format=%(objectname)%00%(HEAD)%00%(refname)%00%(symref)%00%(worktreepath)%00"
+        listing = await self.git("for-each-ref", fields, *prefixes)
         for line in f"{listing}\n".split("\0\n")[:-1]:
-            commit, star, name, worktree = line.split("\0")
-            refs.tips[name] = commit
+            commit, star, name, alias, worktree = line.split("\0")
+            if name.startswith((HEADS, OWNERS)):
+                refs.tips[name] = commit
+            if alias:
+                refs.aliases[name] = alias
+            elif not name.startswith(OWNERS):
+                refs.cloned[name] = commit
             if star == "*":
                 refs.head, refs.current = commit, name.removeprefix(HEADS)
             if worktree and not (self.bare and Path(worktree) == self.git_dir):
@@ -183,7 +217,7 @@ class Checkout(Origin):
         revisions = [*commits, *(f"^{tip}" for tip in {refs.head, refs.branch(branch), *members} if tip)]
         with tempfile.TemporaryFile(dir=self.mirror.cwd, buffering=0) as pack:
             both = self.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(self.objects))
-            await both("pack-objects", "-q", "--revs", "--stdout", stdin=_lines(revisions), stdout=pack)
+            await both("pack-objects", "-q", "--revs", "--stdout", stdin=lines(revisions), stdout=pack)
             pack.seek(0)
             await self.git.unpack(pack)
 
@@ -191,11 +225,7 @@ class Checkout(Origin):
         await self.send(refs, branch, [commit, *filter(None, hidden.values())])
         updates = [f"update {HEADS}{branch} {commit} {refs.branch(branch) or '0' * len(commit)}"]
         updates += [f"update {name} {value}" if value else f"delete {name}" for name, value in hidden.items()]
-        await self.git("update-ref", "-m", "airside", "--stdin", stdin=_lines(updates))
-
-
-def _lines(lines: list[str]) -> bytes:
-    return os.fsencode("".join(f"{line}\n" for line in lines))
+        await self.git("update-ref", "-m", "airside", "--stdin", stdin=lines(updates))
 
 
 class Remote(Origin):
@@ -208,6 +238,7 @@ class Remote(Origin):
         elif not re.match(r"(https?|ssh|git)://|[\w@.-]+:(?!:|//)", url):
             _require_added(Path(url))
         self.url = url
+        self._default_branch: str | None = None
         self.shown = re.sub(r"(?<=://)[^/]*@", "", url)
         self.git = self.mirror.using({"remote.origin.url": url, "push.gpgSign": "false", **(access or {})})
 
@@ -217,16 +248,27 @@ class Remote(Origin):
             raise GitFailed(f"git could not reach {self.shown}", done.stderr, "repository_unreachable")
         return os.fsdecode(done.stdout)
 
+    async def settings(self) -> dict[str, str]:
+        cloned = {"remote.origin.url": self.url, "remote.origin.fetch": f"+{HEADS}*:{REMOTES}origin/*"}
+        if self._default_branch:
+            section = f"branch.{self._default_branch}"
+            cloned |= {f"{section}.remote": "origin", f"{section}.merge": HEADS + self._default_branch}
+        return await super().settings() | cloned
+
     async def list_refs(self) -> Refs:
+        return await self._list(HEADS, _HIDDEN)
+
+    async def _list(self, *prefixes: str) -> Refs:
         refs = Refs()
         anywhere = Git(home(), {"GIT_DIR": os.devnull}, self.git.config)
-        listing = await self._reach(anywhere, "ls-remote", "--symref", "origin", "HEAD", f"{HEADS}*", "refs/airside/*")
+        patterns = (f"{prefix}*" for prefix in prefixes)
+        listing = await self._reach(anywhere, "ls-remote", "--symref", "origin", "HEAD", *patterns)
         for value, name in (line.split("\t") for line in listing.splitlines()):
             if name == "HEAD" and value.startswith("ref: "):
                 refs.current = value.removeprefix(f"ref: {HEADS}")
             elif name == "HEAD":
                 refs.head = value
-            elif name.startswith((HEADS, "refs/airside/")):
+            elif name.startswith(prefixes) and not name.endswith("^{}") and not value.startswith("ref: "):
                 refs.tips[name] = value
         if refs.head is None:  # HEAD names a branch that was never pushed
             branches = [name.removeprefix(HEADS) for name in refs.tips if name.startswith(HEADS)]
@@ -236,15 +278,31 @@ class Remote(Origin):
         return refs
 
     async def look(self) -> Refs:
-        refs = await self.list_refs()
+        prefixes = HEADS, TAGS, _HIDDEN
+        refs = await self._list(*prefixes)
         self.create_mirror(sha256=len(refs.head or "") == 64)
         async with lock(self.mirror.cwd):
-            fetched = (await self.mirror("for-each-ref", "--format=%(objectname)")).split()
-            if not set(fetched).issuperset(refs.tips.values()):
-                for stale in self.mirror.cwd.glob("refs/fetched/**/*.lock"):  # left by a fetch that was killed
+            mirrored = await self._mirrored()
+            if _under(_FETCHED, mirrored) != _under("refs/", refs.tips):
+                for stale in self.mirror.cwd.glob(f"{_FETCHED}**/*.lock"):  # left by a fetch that was killed
                     stale.unlink()
-                await self.fetch(f"+{HEADS}*:refs/fetched/heads/*", "+refs/airside/*:refs/fetched/airside/*")
+                await self.fetch(*(f"+{prefix}*:{_FETCHED}{prefix.removeprefix('refs/')}*" for prefix in prefixes))
+                mirrored = await self._mirrored()
+        # The remote may have changed between the listing and the fetch.
+        fetched = {f"refs/{name}": tip for name, tip in _under(_FETCHED, mirrored).items()}
+        refs.tips = {name: tip for name, tip in fetched.items() if not name.startswith(TAGS)}
+        refs.held = _under(HEADS, mirrored)
+        refs.cloned = {f"{REMOTES}origin/{name}": tip for name, tip in _under(HEADS, fetched).items()}
+        refs.cloned |= {name: tip for name, tip in fetched.items() if name.startswith(TAGS)}
+        if default := refs.branch(refs.current):
+            refs.head = refs.cloned[f"{HEADS}{refs.current}"] = default
+            refs.aliases[f"{REMOTES}origin/HEAD"] = f"{REMOTES}origin/{refs.current}"
+        self._default_branch = refs.current
         return refs
+
+    async def _mirrored(self) -> dict[str, str]:
+        listing = await self.mirror("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(line.split(" ") for line in listing.split("\n") if line)
 
     async def fetch(self, *refspecs: str) -> None:
         await self._reach(self.git, "fetch", "-q", "--prune", "--no-tags", "origin", *refspecs)
@@ -260,6 +318,10 @@ class Remote(Origin):
         # Only the branch counts: some hosts refuse refs outside refs/heads.
         if not re.search(rf"^[ +*=]\t\w+:{re.escape(name)}\t", os.fsdecode(done.stdout), re.M):
             raise GitFailed(f"{self.shown} refused {branch}", done.stdout + done.stderr, "repository_unreachable")
+
+
+def _under(prefix: str, refs: dict[str, str]) -> dict[str, str]:
+    return {name.removeprefix(prefix): tip for name, tip in refs.items() if name.startswith(prefix)}
 
 
 def origin_of(repo: RepoBrief) -> Checkout | Remote:

@@ -15,14 +15,14 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from airside_daemon.sandbox.session_home import copy_if_newer
-from airside_daemon.worktrees import inside, large_files
+from airside_daemon.worktrees import inside, large_files, left_out, mirrors, rewinds
 from airside_daemon.worktrees.creation import create_worktree
 from airside_daemon.worktrees.delivery import Handover, deliver_one
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import listed
-from airside_daemon.worktrees.history import Work
 from airside_daemon.worktrees.lending import borrowed_objects
-from airside_daemon.worktrees.origins import Checkout, origin_of
+from airside_daemon.worktrees.origins import Checkout, mirror_path, origin_of
+from airside_daemon.worktrees.refreshing import refresh
 from airside_daemon.worktrees.relocation import relocate
 from airside_daemon.worktrees.starting_points import StartingPoint
 from airside_protocol.briefs import AgentBrief, Brief, RepoBrief
@@ -38,7 +38,7 @@ class Worktree:
     path: Path
     branch: str
     objects: Path
-    """The mirror's object store, which the worktree borrows."""
+    """The object folder that the worktree borrows, and that its sandbox must show."""
     record: Record
 
     @property
@@ -65,8 +65,14 @@ class Worktrees:
             lines.append(f"{tree.repo.name} is checked out in {tree.path}, on the branch {tree.branch}.")
             if tree.repo.folder:
                 lines.append(f"Work in its folder {tree.cwd}, where its setup and checks run.")
+            if tree.record.set_up:
+                lines.append(f"`{tree.record.set_up}` has been run there already.")
             if tree.record.target:
                 lines.append(f"The work is meant for `{tree.record.target}`, which is up to date there for merging.")
+            if tree.record.sparse:
+                lines.append("It is a sparse checkout: `git sparse-checkout add` brings in more of it.")
+            if tree.record.withdrawn and not tree.repo.path:
+                lines.append(rewinds.advice(tree.record, tree.record.withdrawn))
             if tree.record.snapshot:
                 lines.append(f"Commit {tree.record.snapshot[:10]} is a member's uncommitted work: do not amend it.")
         if lines:
@@ -82,18 +88,6 @@ class Worktrees:
                     text = io.StringIO(file.read_text(encoding="utf-8-sig", errors="replace"))
                     variables |= {key: value for key, value in dotenv_values(stream=text).items() if value}
         return variables
-
-    async def with_work(self) -> list[Worktree]:
-        """Those where the agent has changed anything against the base, committed or not."""
-        changed = []
-        async with lock(self.folder.root):
-            for tree in self.trees:
-                mirror, record = origin_of(tree.repo).mirror, tree.record
-                head = (await inside.save(self.folder, record, mirror, record.subject, peek=True)).head
-                given = await Work(mirror, record, record.target_tip).given(head)
-                if head != given and await mirror("diff-tree", "--name-only", given, head):
-                    changed.append(tree)
-        return changed
 
     @contextlib.asynccontextmanager
     async def ready_to_save(self) -> AsyncIterator[None]:
@@ -134,7 +128,8 @@ async def starting_record(repo: RepoBrief) -> Record:
     point = StartingPoint(brief, repo, file_name(repo.name), origin, await origin.look(), [])
     await point.apply_settings()
     record = await point.first()
-    record.asked, record.copied = repo, point.withheld
+    record.asked, record.copied, record.sparse = repo, point.withheld, await origin.sparse()
+    mirrors.keep_start(origin, record)
     record.large_files = await large_files.uses_large_files(origin, record.head)
     return record
 
@@ -142,7 +137,7 @@ async def starting_record(repo: RepoBrief) -> Record:
 async def check_out_start(record: Record, folder: SessionFolder) -> Worktrees:
     """Make a worktree in `folder` as the record's session found it, with none of the agent's commits."""
     origin, path, notes = origin_of(record.repo), folder.work / record.name, list[str]()
-    record = record.model_copy(update={"head": record.start, "set_up": None, "environment": None, "made": []})
+    record = record.model_copy(update={"head": record.start, "set_up": None, "made": []})
     folder.create()
     await create_worktree(origin, record, path, notes)
     if isinstance(origin, Checkout) and record.copied:
@@ -172,13 +167,18 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
     name = former.name if former else file_name(repo.name)
     if not former and any(record.name.casefold() == name.casefold() for record in records):
         name = f"{name}-{len(records) + 1}"
+    others = [record for record in records if record is not former and mirror_path(record.repo) == origin.mirror.cwd]
+    if any(record.branch == repo.branch for record in others):  # two folders of one repository
+        repo = repo.model_copy(update={"branch": f"{repo.branch}-{name}"})
     path = folder.work / name
-    reusable = former is not None and not path.is_symlink() and (path / ".git/HEAD").exists()
 
     if former:
         await relocate(folder, former, repo)
-    if former and reusable and former.unsaved:
+        former.private = brief.private
+    is_folder = path.is_dir() and not path.is_symlink()
+    if former and is_folder and former.unsaved:
         await deliver_one(folder, former, Handover())
+    reusable = is_folder and (path / ".git/HEAD").exists()
     if isinstance(origin, Checkout) and not (former or repo.base_branch or repo.start_from):
         refs = await origin.survey()
     else:
@@ -189,32 +189,32 @@ async def _prepare_one(brief: Brief, repo: RepoBrief, folder: SessionFolder, not
     if former and reusable:
         # Work that could not be saved must not be checked out over.
         record = former.model_copy() if former.unsaved else await point.continued(former)
-        moved = record.head if record.head != former.head else None
-        if moved and record.large_files:
-            await large_files.supply(origin, moved, path)
-        if moved or (record.branch, record.target_tip) != (former.branch, former.target_tip):
-            await inside.follow(folder, record, former.branch, moved)
+        await refresh(folder, origin, refs, record, former)
     else:
-        if former and (await origin.mirror.attempt("cat-file", "-e", former.head)).returncode:
+        if former and (await origin.mirror.offline.attempt("rev-list", "-1", former.head, former.start)).returncode:
             former = None  # cleaned up here, and its branch was deleted
         record = await (point.continued(former) if former else point.first())
         record.large_files = await large_files.uses_large_files(origin, record.head)
-        record.set_up, record.environment, record.made = None, None, []
+        record.set_up, record.made = None, []
         record.stray, record.copied = False, copied
         if path.exists() or path.is_symlink():
             aside = path.rename(path.with_name(f"{name}.{time.time_ns()}"))
             notes.append(f"{path} was not a usable worktree. Its files were moved to {aside}.")
         try:
-            await create_worktree(origin, record, path, notes)
+            await create_worktree(origin, record, path, notes, refs)
         except BaseException:
             await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
             raise
+        left_out.put_back(folder, record)
 
     if isinstance(origin, Checkout) and copied:
         await asyncio.to_thread(_copy_in, origin.path, path, copied, notes)
     if unlisted := set(record.copied) - set(copied):  # still withheld, unless the member has committed them since
         literal = origin.mirror.using(GIT_LITERAL_PATHSPECS="1")
         unlisted -= set(await literal.paths("ls-tree", "--name-only", record.target_tip, "--", *unlisted))
+    if isinstance(origin, Checkout):
+        mirrors.shed_soon(origin)
+    record.private = brief.private
     record.repo, record.asked, record.copied = point.repo, repo, sorted({*unlisted, *copied})
     try:
         tree = _worktree(folder, record)

@@ -38,8 +38,8 @@ async def take(mirror: Git, commit: str, conversions: object, path: Path) -> str
     _wanted_at[mirror.cwd] = time.monotonic()
     if (spare := _ready.pop(mirror.cwd, None)) is None:
         return None
-    rules = ("diff-tree", "-r", "--name-only", spare.commit, commit, "--", ":(glob)**/.gitattributes")
-    if spare.conversions == conversions and (spare.commit == commit or not await mirror(*rules)):
+    rules = ("diff-tree", "-r", "--quiet", spare.commit, commit, "--", ":(glob)**/.gitattributes")
+    if spare.conversions == conversions and (spare.commit == commit or not (await mirror.attempt(*rules)).returncode):
         with contextlib.suppress(OSError):
             # Git hashes again, at every use, each file from the same second as the index. None has changed since.
             os.utime(spare.path / ".git/index")

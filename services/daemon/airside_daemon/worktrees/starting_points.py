@@ -1,7 +1,9 @@
 """Decides which commit and branch a task starts from. It changes nothing but the mirror."""
 
+import contextlib
 from dataclasses import dataclass, field
 
+from airside_daemon.worktrees import rewinds
 from airside_daemon.worktrees.folder import Record, file_name
 from airside_daemon.worktrees.git import listed
 from airside_daemon.worktrees.history import Conflicts, Work, empty_commit, split_start
@@ -33,6 +35,8 @@ class StartingPoint:
     async def apply_settings(self, former: Record | None = None) -> None:
         """Complete `repo` from its `airside.toml`, and list the files that it asks to have copied in."""
         self.repo = await effective(self.repo, self.origin.mirror, await self._settings_commit(former))
+        if self.brief.private:
+            self.repo = self.repo.model_copy(update={"checkpoints": False})
         if isinstance(self.origin, Checkout):
             self.withheld = await listed_files(self.origin, self.repo.copy_ignored)
 
@@ -91,15 +95,20 @@ class StartingPoint:
         record.head, record.delivered = head, refs.branch(branch)
         return record
 
+    async def _handed_over(self, branch: str | None) -> str | None:
+        """Return the tip of a branch to take over, with any commits that stayed in the mirror unpushed."""
+        pushed, held = self.refs.branch(branch), self.refs.held.get(branch or "")
+        return held if held and (not pushed or await self.origin.mirror.is_ancestor(pushed, held)) else pushed
+
     async def first(self) -> Record:
         """For a session that is new, or new to this machine."""
         repo, refs, target = self.repo, self.refs, self._target()
         ours = self._owns(repo.branch)
         source = repo.branch if ours else repo.start_from
         branch = repo.branch if ours else refs.free_name(repo.branch)
-        head = self._checkpoint or refs.branch(source)
+        head = self._checkpoint or (refs.branch(source) if ours else await self._handed_over(source))
         if not head:
-            if self.brief.resume_id or self.brief.summary:
+            if self.brief.resume_id or self.brief.summary or repo.start_from:
                 self.notes.append(f"No earlier work on {repo.name} reached this machine, so it starts again.")
             return await self._fresh(refs.free_name(repo.branch), target)
 
@@ -107,6 +116,7 @@ class StartingPoint:
         record.checkpoint = self._checkpoint
         if await Work(self.origin.mirror, record, record.target_tip).is_merged(head):
             return await self._after_merge(source or branch, target)
+        await self._leave_withdrawn(record, record)
         self.notes.append(f"Continuing from {'the last checkpoint' if self._checkpoint else source}.")
         return record
 
@@ -118,10 +128,11 @@ class StartingPoint:
         await self._adopt_outside_commits(record)
         work = Work(self.origin.mirror, record, record.target_tip)
         source = self.repo.start_from
-        if (handed := self.refs.branch(source)) and not await work.mirror.is_ancestor(handed, record.head):
+        if (handed := await self._handed_over(source)) and not await work.mirror.is_ancestor(handed, record.head):
             follows = await work.mirror.is_ancestor(record.head, handed)
             branch = record.branch if follows else self.refs.free_name(record.branch)
             fresh = await self._taken_up(source, handed, branch, record.target)
+            await self._leave_withdrawn(fresh, fresh)
             self.notes.append(f"Continuing from {source}, on {branch}.")
         elif await work.is_merged(record.head):
             fresh = await self._after_merge(record.branch, record.target)
@@ -132,12 +143,25 @@ class StartingPoint:
             except Conflicts as conflicts:
                 self.notes.append(f"The new starting point conflicts with the work in {listed(conflicts.paths)}, "
                                   "so the session keeps its old one.")  # fmt: skip
+                await self._leave_withdrawn(record, former)
                 return record
             fresh.delivered, fresh.published = record.delivered, record.published
             self.notes.append("The work so far was moved onto the new starting point.")
         else:
+            if record.target_tip != former.target_tip or former.withdrawn or not self.refs.branch(former.target):
+                await self._leave_withdrawn(record, former)
             return record
         return former.model_copy(update={name: value for name, value in fresh if name in _RENEWED})
+
+    async def _leave_withdrawn(self, record: Record, former: Record) -> None:
+        """Note a commit under the work that the repository no longer has, and move off it if the branch is pushed."""
+        as_shown = record.model_copy(update={"target_tip": former.target_tip})
+        record.withdrawn = await rewinds.withdrawn_under(self.origin, self.refs, as_shown, record.head)
+        if record.withdrawn and isinstance(self.origin, Remote):
+            with contextlib.suppress(Conflicts):  # the agent is asked to rebase
+                moved = await rewinds.without_withdrawn(self.origin, self.refs, as_shown, record.head)
+                record.head, record.base, record.withdrawn = moved.head, moved.base, None
+                self.notes.append(f"{record.target} was rewritten, so the work was moved onto its new history.")
 
     async def _adopt_outside_commits(self, record: Record) -> None:
         """Those of a person, or of this session on another machine."""
