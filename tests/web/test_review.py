@@ -108,3 +108,21 @@ def test_two_agents_are_compared_side_by_side_and_one_is_kept(visit, workspace, 
     page.get_by_role("combobox", name=f"Reviewer of {job.repo}").select_option(label="careless")
     assert wait_for(lambda: board.client.get(f"repos/{job.repo}/reviewer")["agent"])["name"] == "careless"
     assert serious_findings(page) == []
+
+
+def test_an_ignored_file_is_found_from_the_issue_and_taken_in(visit, workspace, start_daemon, make_repo):
+    board = Board(workspace, start_daemon(workspace.client))
+    job = Work(board, make_repo({".gitignore": "build/\n", "package.json": "{}\n"}))
+    job.run("write build/report.md Findings", "write build/<b>.md Notes", "write node_modules/x/index.js 1")
+
+    page = visit(board.client, f"/issues/{job.key}")
+    column(page, "Changes").get_by_role("link", name="Agent's files left out").click()
+    listing = column(page, "Left out of the branch")
+    expect(listing.get_by_role("listitem")).to_contain_text(["build/<b>.md", "Dependencies"])
+    assert serious_findings(page) == []
+    button(listing, "Take in build/report.md").click()
+    button(page.get_by_role("dialog"), "Take in").click()
+
+    expect(column(page, "build/report.md")).to_contain_text("Findings")
+    expect(listing).not_to_contain_text("report.md")
+    expect(button(page, "Merge")).to_be_enabled()

@@ -9,6 +9,8 @@ import pytest
 from airside_daemon.worktrees import SessionFolder
 from airside_daemon.worktrees.check_runs import check_run
 from airside_daemon.worktrees.left_out import keep_own_files, note_setup
+from airside_daemon.worktrees.taking_in import take_in
+from airside_protocol.failures import AttemptFailed
 from tests.worktrees.sessions import Session, changed, sh
 from tests.worktrees.test_delivery import left_out, tidy
 
@@ -182,3 +184,47 @@ def test_clean_up_keeps_the_agents_own_files_and_nothing_else(checkout, tmp_path
     assert tidy(lambda _: False, max_age=0) and not session.path.exists()
     assert sorted(sh(kept, "find . ! -type d").split()) == ["./build/link", "./build/report.md", "./out/notes.md"]
     assert (tmp_path / "outside").exists()
+
+
+def taken(session, *paths):
+    return asyncio.run(take_in(session.id, "repo-0", list(paths)))
+
+
+def test_what_is_taken_in_stays_in_and_brings_nothing_else_along(checkout):
+    sh(checkout, "printf 'build/\\n' >.gitignore; mkdir build; echo KEY=1 >build/.env")
+    session = Session(checkout, copy_ignored=["build/.env"])
+    session.task(f"{write(*SOURCE, 'build/report.md')}; git init -q build/repo; touch build/repo/x; {INSTALL}")
+    wanted = [
+        "build/repo/x",
+        "build/report.md",
+        "go/vendor/example.com/x/x.go",
+        "go/vendor/modules.txt",
+        "env/bin/python",
+    ]
+
+    handover = taken(session, "build", "go/vendor", "env/bin/python")
+    assert changed(handover) == sorted([*SOURCE, *wanted])
+    assert taken(session, "build").deliveries == handover.deliveries
+
+    after = session.task(f"echo more >>build/report.md; {write('go/vendor/new.go', 'env/lib/new.py')}")
+    assert changed(after) == sorted([*SOURCE, *wanted, "go/vendor/new.go"])
+    assert sh(checkout, f"git show {session.branch}:build/report.md") == "content\nmore"
+    assert entries(after)["env/"].files == 3
+
+
+@pytest.mark.parametrize("path", [".env", "build/.env", "build/../.env", "build/link/secret", "../../records", ".git"])
+def test_no_copied_file_and_nothing_outside_can_be_taken_in(checkout, tmp_path, path):
+    sh(checkout, "printf 'build/\\n.env\\n' >.gitignore; mkdir build; echo KEY=1 | tee .env >build/.env")
+    (tmp_path / "secret").touch()
+    session = Session(checkout, copy_ignored=[".env", "build/.env"])
+    session.task(f"ln -s {tmp_path} build/link")
+    with pytest.raises(AttemptFailed, match="no file that can be taken in"):
+        taken(session, path)
+
+
+def test_a_setups_layer_is_listed_as_the_agent_saw_it_and_can_be_taken_in(checkout):
+    setup = "mkdir -p deps/a deps/b; head -c 3000000 /dev/zero >deps/blob; touch deps/gone deps/a/x deps/b/y"
+    session = Session(checkout, setup=setup)
+    [entry] = entries(session.task("rm -r deps/gone deps/b; mkdir deps/b; touch deps/b/z work")).values()
+    assert (entry.path, entry.reason, entry.files, entry.bytes) == ("deps/", "setup", 3, 3_000_000)
+    assert changed(taken(session, "deps")) == ["deps/a/x", "deps/b/z", "deps/blob", "work"]

@@ -1,15 +1,28 @@
-"""Asks the daemon that has a session's work to merge it, publish it, or note that a forge merged it."""
+"""Asks the daemon that has a session's work to merge it, publish it, add to it, or note that a forge merged it."""
 
 import nats.errors
 from pydantic import ValidationError
 
 from airside_chassis.service import Service
 from airside_protocol import subjects
-from airside_protocol.landings import CALLS, SECONDS, Branch, Landing
+from airside_protocol.landings import CALLS, SECONDS, AskPart, Branch, Landing, Part, TakeIn
 from airside_protocol.wire import REFUSAL_HEADER, Refusal
 from airside_store.review import merges
 
 _NAMES = {call: name for name, call in CALLS.items()}
+_MOST_PARTS = 1000
+
+
+async def take_in(service: Service, call: TakeIn, member_id: str) -> tuple[Landing, list[Part]]:
+    """Have files taken into a branch, and gather its new diff. There are no parts unless all of them came."""
+    first = landing = await ask(service, call, member_id=member_id)
+    parts: list[Part] = []
+    while landing.part and len(parts) < _MOST_PARTS:
+        parts.append(landing.part)
+        if landing.part.is_last:
+            return first, parts
+        landing = await ask(service, AskPart(session_id=call.session_id, repo_id=call.repo_id, number=len(parts)))
+    return landing, []
 
 
 async def ask(service: Service, call: Branch, *, member_id: str | None = None) -> Landing:

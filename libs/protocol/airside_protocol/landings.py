@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from airside_protocol.reports import Changes, Delivery
 from airside_protocol.wire import Message
 
 SECONDS = 100
@@ -45,8 +46,34 @@ class MarkMerged(Branch):
     """A forge merged the branch, so a follow-up starts a new one even before the member pulls."""
 
 
-CALLS: dict[str, type[Branch]] = {"merge": Merge, "publish": Publish, "mark_merged": MarkMerged}
+class TakeIn(Branch):
+    """Commits left-out files to the branch. The answer holds the first part of its new diff."""
+
+    paths: list[str]
+
+
+class AskPart(Branch):
+    """Asks for a further part of the diff that `TakeIn` began to answer with."""
+
+    number: int = Field(ge=1)
+
+
+CALLS: dict[str, type[Branch]] = {
+    "merge": Merge,
+    "publish": Publish,
+    "mark_merged": MarkMerged,
+    "take_in": TakeIn,
+    "ask_part": AskPart,
+}
 """By the last part of the subject."""
+
+
+class Part(Message):
+    """As much of a branch's diff, and of what was left out of it, as fits in one message."""
+
+    delivery: Delivery
+    changes: Changes
+    is_last: bool
 
 
 class Landing(Message):
@@ -58,3 +85,4 @@ class Landing(Message):
     commit: Commit | None = None
     target: Sentence | None = None
     conflicts: list[Sentence] = Field(default_factory=list)
+    part: Part | None = None

@@ -1,4 +1,4 @@
-"""Answers the services' calls to merge or publish a session's work, by an ordinary NATS reply."""
+"""Answers the services' calls to merge, publish or add to a session's work, by an ordinary NATS reply."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,7 +7,7 @@ import structlog
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
-from airside_daemon import sessions, worktrees
+from airside_daemon import amending, sessions, worktrees
 from airside_daemon.connection import Connection
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.landings import CALLS, SECONDS, Branch, Landing
@@ -21,6 +21,8 @@ _WORK: dict[str, Callable[..., Awaitable[Landing]]] = {
     "merge": worktrees.merge,
     "publish": worktrees.publish,
     "mark_merged": worktrees.mark_merged,
+    "take_in": amending.take_in,
+    "ask_part": amending.part,
 }
 
 

@@ -17,7 +17,7 @@ def command(key: str, /, *, agent: Agent = None, json: Json = False) -> None:
         ("time", lambda check: f"{check['seconds']:.1f} s"),
         "command",
     )
-    empty = "No checks ran for this work; `airside repo edit NAME --check COMMAND` sets them for later tasks."
+    empty = "No checks ran on this commit; `airside repo edit NAME --check COMMAND` sets them for later tasks."
     output.table(checks, json, columns, empty)
     for check in checks:
         if check["exit_code"] and check["round"] == checks[-1]["round"] and not json:

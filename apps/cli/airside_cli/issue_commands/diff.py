@@ -34,6 +34,9 @@ def command(key: str, /, *, agent: Agent = None, stat: Flag = False, json: Json 
         output.note(
             f"{branch['repo']}: {branch['name']} at {branch['head'][:10]}, {_proposals.size_of(branch)}, {state}"
         )
+    if count := proposal["left_out"]:
+        own = f", {proposal['left_out_own']} with files that the agent wrote" * bool(proposal["left_out_own"])
+        output.note(f"Left out: {count} path{'s' * (count != 1)}{own}; see `airside issue left-out {key}`.")
     for file in files:
         if file["flag"]:
             output.note(f"Look closely: {file['path']} is {_FLAGS[file['flag']]}.")

@@ -27,6 +27,12 @@ export function formatDay(time: string) {
 const unit = (amount: number, name: string) =>
   amount.toLocaleString(language, { style: "unit", unit: name, unitDisplay: "narrow" });
 
+export function formatBytes(bytes: number) {
+  const units = ["byte", "kilobyte", "megabyte", "gigabyte"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(bytes || 1) / 3));
+  return unit(Number((bytes / 1000 ** power).toPrecision(3)), units[power] ?? "byte");
+}
+
 export function formatDuration(seconds: number) {
   const whole = Math.max(0, Math.round(seconds));
   if (whole < 60) return unit(whole, "second");

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NotRequired
 from annotated_types import Interval, Len, MaxLen
 from typing_extensions import TypedDict
 
+from airside_protocol.reports import LeftOutReason
 from airside_protocol.resources.base import Actor, Input, Line, Markdown, Reference, Time
 from airside_protocol.resources.sessions import Branch, Session
 
@@ -26,7 +27,7 @@ class ProposedBranch(Branch):
     deletions: int
     flagged: int
     checks: Literal["passed", "failed", "not_run", "none"]
-    """`none` if the repository has no checks; `not_run` if the task ended before they did."""
+    """`none` if the repository has no checks; `not_run` if the task ended before they did, or files were taken in."""
     rounds: int
     approved_by: list[Actor]
     merged: Merged | None
@@ -50,6 +51,10 @@ class Proposal(TypedDict):
     opinions: list[Opinion]
     """What reviewer agents said of these very commits."""
     branches: list[ProposedBranch]
+    left_out: int
+    """How many files and folders were left out of the branches."""
+    left_out_own: int
+    """How many of them hold files that the agent wrote itself."""
 
 
 class ChangedFile(TypedDict):
@@ -66,6 +71,34 @@ class ChangedFile(TypedDict):
     """An existing test, or a file that decides how the code is built or checked."""
     truncated: bool
     patch: str | None
+
+
+class LeftOutPath(TypedDict):
+    """A file or a folder that is in the agent's worktree and not on its branch."""
+
+    repo: str
+    path: str
+    """A folder's ends in a slash."""
+    reason: LeftOutReason
+    files: int
+    bytes: int
+    partly_counted: bool
+    """Whether it holds more than `files` and `bytes` say."""
+    own_files: list[str]
+    """Up to 20 files in it that no tool is known to have made."""
+
+
+class TakeInCreate(Input):
+    paths: Annotated[list[Annotated[str, Len(1, 4096)]], Len(1, 200)]
+    """Each is a left-out path, lies in one or holds some."""
+    repo: NotRequired[Reference]
+
+
+class TakeInResult(TypedDict):
+    repo: str
+    branch: str
+    head: str | None
+    message: str
 
 
 class CheckResult(TypedDict):

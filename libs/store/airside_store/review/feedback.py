@@ -40,7 +40,7 @@ async def submit(tx: Transaction, session: Row, fields: ReviewCreate) -> str:
             proposals.require_unmoved(branch, fields["heads"])
     comments = [await _placed(tx, branches, comment) for comment in fields.get("comments", [])]
 
-    parts = [f"Approved {', '.join(_code(branch['name']) for branch in branches)}."] if approves else []
+    parts = [f"Approved {', '.join(as_code(branch['name']) for branch in branches)}."] if approves else []
     parts += [body, *(_written(comment, with_repo=len(branches) > 1) for comment in comments)]
     text, issue = "\n\n".join(filter(None, parts)), await issues.lock_by_id(tx, session["issue_id"])
     comment_id = await posting.post(tx, issue, {"body": text}, heard_by={})
@@ -86,7 +86,8 @@ def _fence(text: str, shortest: int) -> str:
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _code(text: str) -> str:
+def as_code(text: str) -> str:
+    """Write any text as a Markdown code span."""
     fence = _fence(text, 1)
     padding = " " * (len(fence) > 1)
     return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
@@ -95,4 +96,4 @@ def _code(text: str) -> str:
 def _written(comment: LineComment, with_repo: bool) -> str:
     place = f"{comment['repo']}/" * with_repo + f"{comment['path']}:{comment['line']}"
     fence, before = _fence(comment["quote"], 3), " (before the change)" * (comment["side"] == "old")
-    return f"{_code(place)}{before}\n{fence}\n{comment['quote']}\n{fence}\n{comment['body'].strip()}"
+    return f"{as_code(place)}{before}\n{fence}\n{comment['quote']}\n{fence}\n{comment['body'].strip()}"

@@ -22,22 +22,30 @@ async def machine_of(db: Database, session_id: str) -> Row | None:
     return machine
 
 
+async def require_reachable_work(caller: Caller, session: Row, deed: str) -> Row:
+    """Refuse unless this member may have the session's machine change its branch now. Return her name and email."""
+    await mandates.require_changes(caller, session["issue_id"])
+    machine = await machine_of(caller.db, session["id"])
+    if machine and not machine["shared"] and machine["owner_id"] != caller.actor_id:
+        detail = f"The work is on {machine['name']}, a private machine, so only {machine['owner']} can {deed}."
+        raise Forbidden("machine_private", detail)
+    facts: Row = await sql.facts(caller, session_id=session["id"])
+    if facts["at_work"]:
+        raise Conflict("still_working", "The agent is still at work; wait for its task to end, or stop it.")
+    return facts
+
+
 async def prepare(caller: Caller, session: Row, fields: MergeCreate) -> tuple[Row, Merge]:
     """The branch that a member wants merged, and the call for its daemon."""
     await mandates.require_changes(caller, session["issue_id"])
     branch = proposals.choose(await proposals.branches(caller, session["id"]), fields.get("repo"))
-    name, facts = branch["name"], await sql.facts(caller, session_id=session["id"])
-    machine = await machine_of(caller.db, session["id"])
-    if machine and not machine["shared"] and machine["owner_id"] != caller.actor_id:
-        detail = f"The work is on {machine['name']}, a private machine, so only {machine['owner']} can merge it."
-        raise Forbidden("machine_private", detail)
-    if facts["at_work"]:
-        raise Conflict("still_working", "The agent is still at work; wait for its task to end, or stop it.")
+    name, facts = branch["name"], await require_reachable_work(caller, session, "merge it")
     proposals.require_unmoved(branch, [fields["head"]])
     if not branch["unmerged"]:
         raise Conflict("already_merged", f"{name} has been merged already.")
     if branch["checks"] in ("failed", "not_run") and not fields.get("despite_checks"):
-        verdict = "failed" if branch["checks"] == "failed" else "did not run to the end"
+        unrun = "have not run since files were taken in" if branch["amended"] else "did not run to the end"
+        verdict = "failed" if branch["checks"] == "failed" else unrun
         raise Conflict("checks_not_passed", f"The checks of {name} {verdict}; to merge anyway, use --despite-checks.")
     if "\0" in fields.get("message", "") + fields.get("into", ""):
         raise Problem("invalid", "Text cannot contain NUL characters.")

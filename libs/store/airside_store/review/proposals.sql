@@ -31,14 +31,18 @@ select json_build_object(
         from proposed_branches b, lateral (
             select count(*) as files, sum(additions) as additions, sum(deletions) as deletions, count(flag) as flagged
             from diffs where session_id = s.id and repo_id = b.repo_id) d
-        where b.session_id = s.id order by b.repo)
+        where b.session_id = s.id order by b.repo),
+    'left_out', left_out.paths, 'left_out_own', left_out.own
 ) as resource
 from sessions s
 join issues i on i.id = s.issue_id,
-lateral (select coalesce(i.delegate_id = s.agent_id, false) as is_delegate) role
+lateral (select coalesce(i.delegate_id = s.agent_id, false) as is_delegate) role,
+lateral (select count(*) as paths, count(*) filter (where own_files <> '{}') as own, bool_or(reason = 'build') as built
+         from left_out_of_sessions where session_id = s.id) left_out
 where s.issue_id = :issue_id
   and (s.part in ('rival', 'set_aside')
-       or ((is_delegate or s.part is null) and exists (select from proposed_branches where session_id = s.id)))
+       or ((is_delegate or s.part is null)
+           and (left_out.own > 0 or left_out.built or exists (select from proposed_branches where session_id = s.id))))
 order by is_delegate desc, s.created_at limit 200;
 
 -- name: diff
@@ -62,7 +66,7 @@ select id as cursor, case when sum(bytes) over (order by id) - bytes < :most_byt
 ) end as resource
 from (select c.*, (select name from repos where id = b.repo_id) as repo, octet_length(c.output) as bytes
       from branches b join checks c on (c.task_id, c.attempt, c.repo_id) = (b.task_id, b.attempt, b.repo_id)
-      where b.session_id = :session_id and c.id > coalesce(:cursor::text::bigint, 0)
+      where b.session_id = :session_id and not b.amended and c.id > coalesce(:cursor::text::bigint, 0)
       order by c.id limit :limit) page
 order by id;
 

@@ -13,6 +13,7 @@ from airside_store.autopilots import pausing
 from airside_store.comments import posting, responses
 from airside_store.database import Row, Transaction
 from airside_store.issues import delegation, progress, records
+from airside_store.review import left_out
 from airside_store.sessions import activities
 from airside_store.tasks import queue
 
@@ -34,6 +35,9 @@ async def finish(tx: Transaction, task: Row, attempt: int, report: Finished) -> 
     if report.deliveries:
         deliveries = [delivery.model_dump() for delivery in report.deliveries]
         await sql.deliver(tx, id=task["id"], attempt=attempt, session_id=task["session_id"], deliveries=deliveries)
+    if task["issue_id"] and any(delivery.only_left_out for delivery in report.deliveries):
+        await left_out.announce(await _as_sponsor(tx, task, tx.workspace_id), task, report.deliveries)
+        task = await queue.lock(tx, task["id"])
     if task["live"] and report.outcome in ("completed", "parked"):
         await complete(tx, task, ended["response"], parked=report.outcome == "parked")
     elif task["status"] in ("dispatched", "running"):

@@ -6,13 +6,15 @@ returning response;
 -- name: deliver!
 -- Only to the repositories of the workspace, whatever the daemon says.
 with delivered as (
-    insert into branches (session_id, repo_id, name, task_id, attempt, base, head, unmerged)
-    select :session_id, r.id, d.branch, :id, :attempt, d.base, d.head, d.changed
-    from jsonb_to_recordset(:deliveries) d (repo_id uuid, branch text, base text, head text, changed boolean)
+    insert into branches (session_id, repo_id, name, task_id, attempt, base, head, unmerged, check_commands, check_folder)
+    select :session_id, r.id, d.branch, :id, :attempt, d.base, d.head, d.changed, d.checks, d.folder
+    from jsonb_to_recordset(:deliveries)
+         d (repo_id uuid, branch text, base text, head text, changed boolean, checks text[], folder text)
     join repos r on r.id = d.repo_id and r.workspace_id = :workspace_id
     on conflict (session_id, repo_id) do update
-    set (name, task_id, attempt, base, head, unmerged) =
-        (excluded.name, excluded.task_id, excluded.attempt, excluded.base, excluded.head, excluded.unmerged)
+    set (name, task_id, attempt, base, head, unmerged, check_commands, check_folder, amended) =
+        (excluded.name, excluded.task_id, excluded.attempt, excluded.base, excluded.head, excluded.unmerged,
+         excluded.check_commands, excluded.check_folder, false)
     returning name, unmerged
 ), handed_over as (
     update sessions set predecessor_id = null where id = :session_id and predecessor_id is not null

@@ -8,6 +8,7 @@ from airside_store import queries
 from airside_store.budgets import enforcing
 from airside_store.database import Database, Row, Transaction
 from airside_store.issues import progress
+from airside_store.review import left_out
 from airside_store.sessions import activities
 from airside_store.tasks import endings, queue
 
@@ -53,8 +54,8 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
         case reports.Usage():
             await sql.set_usage(tx, **key, **report.model_dump())
             activities.announce(tx, task, "task.used")
-        case reports.Changes() if report.files:
-            await sql.add_changes(tx, **key, **report.model_dump())
+        case reports.Changes():
+            await left_out.add_changes(tx, task["id"], attempt, report)
         case reports.Check():
             await sql.add_check(tx, **key, **report.model_dump())
             activities.announce(tx, task, "task.checked")

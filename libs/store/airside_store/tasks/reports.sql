@@ -25,11 +25,6 @@ set input_tokens = :input_tokens, output_tokens = :output_tokens, cache_read_tok
     cache_write_tokens = :cache_write_tokens, cost_ticks = :cost_ticks, model = :model
 where task_id = :id and number = :attempt;
 
--- name: add_changes!
-insert into changes (task_id, attempt, repo_id, path, old_path, status, additions, deletions, "binary", patch, truncated)
-select :id, :attempt, :repo_id, path, old_path, status, additions, deletions, "binary", patch, truncated
-from jsonb_populate_recordset(null::changes, :files);
-
 -- name: add_check!
 insert into checks (task_id, attempt, repo_id, round, command, exit_code, seconds, output)
 values (:id, :attempt, :repo_id, :round, :command, :exit_code, :seconds, :output);

@@ -11,6 +11,7 @@ from airside_protocol.resources.review import (
     ChangedFile,
     CheckResult,
     Comparison,
+    LeftOutPath,
     MergeCreate,
     MergeResult,
     Proposal,
@@ -18,10 +19,12 @@ from airside_protocol.resources.review import (
     ReviewCreate,
     Reviewer,
     ReviewerChoice,
+    TakeInCreate,
+    TakeInResult,
 )
 from airside_store.issues import records as issues
 from airside_store.repos import catalog
-from airside_store.review import comparing, feedback, merges, proposals, reviewers
+from airside_store.review import comparing, feedback, left_out, merges, proposals, reviewers
 from airside_store.sessions import records as sessions
 
 router = make_router("review")
@@ -61,6 +64,28 @@ async def list_changed_files(caller: Colleague, id: str, window: Paging, patches
 async def list_check_results(caller: Colleague, id: str, window: Paging) -> Response:
     """Every round of the attempt that delivered the diff."""
     return reply(await proposals.checks(caller, (await sessions.find(caller, id))["id"], window))
+
+
+@router.get("/sessions/{id}/left-out", response_model=Page[LeftOutPath])
+async def list_left_out(caller: Colleague, id: str, window: Paging) -> Response:
+    """What the agent's worktrees hold that is not on its branches, by topmost path. The agent's own files are first."""
+    return reply(await left_out.page(caller, (await sessions.find(caller, id))["id"], window))
+
+
+@router.post("/sessions/{id}/take-in")
+async def take_in(request: Request, caller: Member, id: str, body: TakeInCreate) -> TakeInResult:
+    """Commit left-out files to the branch. Its checks then count as not run, and its approvals lapse."""
+    session = await sessions.find(caller, id)
+    repo, former_head, call = await left_out.prepare(caller, session, body)
+    landing, parts = await landings.take_in(service_of(request), call, caller.actor_id)
+    if not parts:
+        raise Conflict(
+            "machine_unreachable" if landing.outcome == "unreachable" else "take_in_declined", landing.message
+        )
+    async with caller.write() as tx:
+        await left_out.record(tx, session, call, former_head, parts)
+    delivery = parts[0].delivery
+    return TakeInResult(repo=repo, branch=delivery.branch, head=delivery.head, message=landing.message)
 
 
 @router.get("/sessions/{id}/reviews", response_model=Page[Review])

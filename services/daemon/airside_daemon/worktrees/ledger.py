@@ -7,17 +7,15 @@ from typing import Self
 from pydantic import Field
 
 from airside_daemon.worktrees.folder import Record, SessionFolder
-from airside_protocol.reports import LeftOut, LeftOutReason
+from airside_protocol.reports import LeftOut
 from airside_protocol.wire import Message
 
 
 class Ledger(Message):
     """Kept beside the worktree's record, where the agent cannot reach it. Times are in nanoseconds."""
 
-    left_out: dict[str, LeftOutReason] = Field(default_factory=dict)
-    """As of the last delivery, by topmost path."""
     listing: list[LeftOut] = Field(default_factory=list)
-    """The same, as the review shows it."""
+    """What the last save left out, as the review shows it."""
     announced: dict[str, int] = Field(default_factory=dict)
     """The left-out paths that hold files of the agent's own, each with the time of its newest when that was said."""
     taken: list[str] = Field(default_factory=list)

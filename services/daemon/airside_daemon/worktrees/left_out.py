@@ -7,10 +7,11 @@ import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from airside_daemon.sandbox.layers import Layers
 from airside_daemon.worktrees import inside
 from airside_daemon.worktrees.folder import Record, SessionFolder
 from airside_daemon.worktrees.git import listed
@@ -18,7 +19,7 @@ from airside_daemon.worktrees.ledger import Ledger
 from airside_daemon.worktrees.origins import origin_of
 from airside_daemon.worktrees.products import Files
 from airside_daemon.worktrees.saving import Saved
-from airside_daemon.worktrees.sieve import lineage
+from airside_daemon.worktrees.sieve import is_under, lineage
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.reports import LeftOut, LeftOutReason
 
@@ -31,6 +32,26 @@ _DOCUMENTS = (".md", ".pdf", ".csv", ".rst", ".docx", ".xlsx", ".patch", ".diff"
 class File(NamedTuple):
     path: str
     stat: os.stat_result
+    root: Path
+    """The worktree, or the layer beneath it that has the file."""
+
+
+def _look_up(path: str, roots: list[Path]) -> tuple[File | None, list[Path]]:
+    """Find a path as an overlay would. Return the file that it is, or else the roots whose folders it merges."""
+    merged: list[Path] = []
+    for root in roots:
+        try:
+            found = os.lstat(f"{root}/{path}")
+        except OSError:
+            continue
+        if not stat.S_ISDIR(found.st_mode):  # a device here is a whiteout, which hides what was deleted
+            is_file = stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)
+            return File(path, found, root) if is_file and not merged else None, merged
+        merged.append(root)
+        with contextlib.suppress(OSError):
+            if len(roots) > 1 and "user.overlay.opaque" in os.listxattr(f"{root}/{path}"):
+                break  # the folder was deleted and made anew
+    return None, merged
 
 
 def shown(path: str) -> str:
@@ -39,26 +60,32 @@ def shown(path: str) -> str:
 
 
 class Leftovers:
-    """The files under a worktree's left-out paths. `source` are those on the branch, which may lie among them."""
+    """The files that a save left out of a worktree, as its agent sees them: over the layers of its environment."""
 
-    def __init__(self, root: Path, record: Record, ledger: Ledger, source: Collection[str] = ()) -> None:
-        self._root, self._ledger = root, ledger
-        self._skipped = {*source, *record.copied}
-        self._files, self._source = Files(root), Files(None, source)
+    def __init__(self, folder: SessionFolder, record: Record, saved: Saved) -> None:
+        self.root, self._ledger = folder.work / record.name, Ledger.of(folder, record)
+        layers = (layer for layer in Layers.load(folder.root).layers if layer.own == self.root)
+        self._roots = [self.root, *(shared for layer in layers for shared in reversed(layer.shared))]
+        self._skipped = {*saved.source, *record.copied}
+        self._files, self._source = Files(self._roots), Files((), saved.source)
+        self.tops = dict(saved.left_out)
+        """Why each topmost path was left out."""
+        for path in record.made if len(self._roots) > 1 else ():
+            if self.tops.get(path) == "setup" or not is_under(path, self.tops):
+                self.tops[path] = self._files.kind_of(path) or "setup"
 
     def files(self, top: str, *, products: bool = True) -> Iterator[File]:
-        """Yield the files and links at or under `top`. No link is followed, and an overlay's whiteouts are skipped."""
-        pending = [] if has_link_above(self._root, top) else [top]
+        """Yield the files and links at or under `top`, following no link. Without `products`, skip what a tool made."""
+        pending = [(top, [root for root in self._roots if not has_link_above(root, top)])]
         while pending:
-            path = pending.pop()
+            path, roots = pending.pop()
             if path in self._skipped or (not products and path != top and self._files.kind_of(path)):
                 continue
-            with contextlib.suppress(OSError):
-                found = os.lstat(f"{self._root}/{path}")
-                if stat.S_ISDIR(found.st_mode):
-                    pending += (f"{path}/{name}" for name in sorted(self._files.names_in(path), reverse=True))
-                elif stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode):
-                    yield File(path, found)
+            file, roots = _look_up(path, roots)
+            if file:
+                yield file
+            elif roots:
+                pending += ((f"{path}/{name}", roots) for name in sorted(self._files.names_in(path), reverse=True))
 
     def own_files(self, top: str, reason: LeftOutReason) -> Iterator[File]:
         """Yield the files at or under `top` that no tool is known to have made."""
@@ -69,7 +96,7 @@ class Leftovers:
         else:  # a report that was put beside the output of a build
             names = self._files.names_in(top) if reason == "build" or top.rpartition("/")[2] == "target" else ()
             files = (file for name in names if name.endswith(_DOCUMENTS) for file in self.files(f"{top}/{name}"))
-        return (file for file in files if not file.path.endswith("/.gitignore"))
+        return (file for file in files if file.root == self.root and not file.path.endswith("/.gitignore"))
 
     def _is_agents(self, file: File, reason: LeftOutReason) -> bool:
         """Say whether a file that lies where the setup or a check wrote has changed while neither was running."""
@@ -78,10 +105,10 @@ class Leftovers:
             return False
         return not any(began <= changed <= ended for began, ended in self._ledger.check_runs)
 
-    def grouped(self, left_out: dict[str, LeftOutReason]) -> dict[str, LeftOutReason]:
+    def grouped(self) -> dict[str, LeftOutReason]:
         """Gather paths into their topmost folder that has no source, where they share a reason."""
         groups: dict[str, dict[str, LeftOutReason]] = defaultdict(dict)
-        for path, reason in left_out.items():
+        for path, reason in self.tops.items():
             groups[next((each for each in lineage(path) if each not in self._source), path)][path] = reason
         gathered: dict[str, LeftOutReason] = {}
         for paths in groups.values():
@@ -113,15 +140,13 @@ def has_link_above(root: Path, path: str) -> bool:
 def take_stock(folder: SessionFolder, record: Record, saved: Saved) -> list[str]:
     """Write down what a save left out. Return the paths in which the agent has written since the last time."""
     ledger = Ledger.of(folder, record)
-    if not saved.left_out and not ledger.left_out:
+    if not (saved.left_out or record.made or ledger.listing):
         return []
-    leftovers = Leftovers(folder.work / record.name, record, ledger, saved.source)
-    grouped = leftovers.grouped(saved.left_out)
-    described = {top: found for top, reason in grouped.items() if (found := leftovers.describe(top, reason))}
-    written = {entry.path: newest for entry, newest in described.values() if entry.own_files}
+    leftovers = Leftovers(folder, record, saved)
+    described = [found for top, reason in leftovers.grouped().items() if (found := leftovers.describe(top, reason))]
+    written = {entry.path: newest for entry, newest in described if entry.own_files}
     fresh = [path for path, newest in written.items() if ledger.announced.get(path) != newest]
-    ledger.left_out = {top: grouped[top] for top in described}
-    ledger.listing = sorted((entry for entry, _ in described.values()), key=lambda entry: not entry.own_files)
+    ledger.listing = sorted((entry for entry, _ in described), key=lambda entry: not entry.own_files)
     ledger.announced = written
     ledger.save(folder, record)
     return fresh
@@ -153,8 +178,8 @@ async def keep_own_files(folder: SessionFolder) -> str | None:
 
 def _keep(folder: SessionFolder, record: Record, saved: Saved) -> str | None:
     root = folder.work / record.name
-    leftovers = Leftovers(root, record, Ledger.of(folder, record), saved.source)
-    paths = [file.path for top, reason in saved.left_out.items() for file in leftovers.own_files(top, reason)]
+    leftovers = Leftovers(folder, record, saved)
+    paths = [file.path for top, reason in leftovers.tops.items() for file in leftovers.own_files(top, reason)]
     moved = [path for path in paths if _move(root, _kept(folder, record), path, replace=True)]
     if stuck := sorted(set(paths) - set(moved)):
         raise OSError(f"{listed(stuck)} could not be moved from {root} to {_kept(folder, record)}.")

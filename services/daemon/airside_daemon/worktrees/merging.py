@@ -23,7 +23,7 @@ def _signed_in(url: str, credential: Credential) -> dict[str, str]:
     return {f"http.{server}/.extraHeader": f"Authorization: Basic {basic}", "credential.helper": ""}
 
 
-def _declined(message: str) -> AttemptFailed:
+def declined(message: str) -> AttemptFailed:
     return AttemptFailed("delivery_failed", message)
 
 
@@ -34,18 +34,19 @@ def _refusal(error: AttemptFailed) -> Landing:
 
 
 def _needs_uncommitted_work(paths: list[str]) -> AttemptFailed:
-    return _declined(f"The agent's work builds on uncommitted changes to {listed(paths)}. Commit them, then try again.")
+    return declined(f"The agent's work builds on uncommitted changes to {listed(paths)}. Commit them, then try again.")
 
 
 @contextlib.asynccontextmanager
-async def _record(session_id: str, repo_id: str) -> AsyncIterator[Record]:
+async def idle_record(session_id: str, repo_id: str) -> AsyncIterator[Record]:
+    """Lock a session in which no agent is at work, and give its record of this repository, to be saved afterwards."""
     folder = SessionFolder(session_id)
     async with lock(folder.root):
         record = next((record for record in folder.records() if record.repo.id == repo_id), None)
         if record is None:
-            raise _declined("This machine has no work of that session.")
+            raise declined("This machine has no work of that session.")
         if record.at_work:
-            raise _declined("The agent is still at work. Wait for its task to end, or stop it.")
+            raise declined("The agent is still at work. Wait for its task to end, or stop it.")
         yield record
         folder.save(record)
 
@@ -74,19 +75,19 @@ async def merge(
 ) -> Landing:
     """Merge the session's branch into its target, for a member (name, email) who saw it at the commit `reviewed`."""
     try:
-        async with _record(session_id, repo_id) as record:
+        async with idle_record(session_id, repo_id) as record:
             origin = _origin(record, credential)
             async with lock(origin.common_dir if isinstance(origin, Checkout) else origin.url):
                 refs = await origin.look()
                 target, head = into or record.target, _head(record, refs)
                 if not target:
-                    raise _declined("The session started from a detached HEAD. Name the branch to merge into.")
+                    raise declined("The session started from a detached HEAD. Name the branch to merge into.")
                 if reviewed and reviewed != head:
-                    raise _declined(
+                    raise declined(
                         f"{record.branch} has changed since it was reviewed. Have the agent go on from there first."
                     )
                 if not refs.branch(target) and (refs.head or target != refs.current):
-                    raise _declined(f"{record.repo.name} has no branch named {target}.")
+                    raise declined(f"{record.repo.name} has no branch named {target}.")
                 tip = refs.branch(target) or record.base
                 signed = origin.mirror.using(None, **identity("AUTHOR", *member), **identity("COMMITTER", *member))
                 commit = await _merged_commit(Work(signed, record, tip), head, squash, message)
@@ -114,7 +115,7 @@ async def _merged_commit(work: Work, head: str, squash: bool, message: str | Non
     if await work.is_merged(head):
         return tip
     if marked := await unresolved(mirror, await work.given(head), head, (await work.diff(head)).with_conflict_markers):
-        raise _declined(f"Conflict markers remain in {listed(marked)}.")
+        raise declined(f"Conflict markers remain in {listed(marked)}.")
     tree, conflicts = await work.applied_to(tip, head)
     if conflicts:
         moved_on = await mirror.paths("diff-tree", "-r", "--name-only", await work.fork(head), tip)
@@ -136,7 +137,7 @@ async def _advance(origin: Checkout | Remote, refs: Refs, record: Record, target
     if record.large_files:
         await large_files.send(origin, commit)
     if isinstance(origin, Checkout) and origin.is_being_rebased(target):
-        raise _declined(f"{target} is being rebased in {origin.path}. Finish that, then merge again.")
+        raise declined(f"{target} is being rebased in {origin.path}. Finish that, then merge again.")
     if isinstance(origin, Checkout) and target in refs.checked_out:
         await _fast_forward(origin, refs, target, commit, record.base)
     else:
@@ -148,12 +149,12 @@ async def _fast_forward(origin: Checkout, refs: Refs, target: str, commit: str, 
     incoming = await origin.mirror.paths("diff-tree", "-r", "--name-only", refs.branch(target) or base, commit)
     status = await git.paths("status", "--porcelain", "--untracked-files=all", "--no-renames", "--no-branch")
     if clashes := sorted({entry[3:] for entry in status} & set(incoming)):
-        raise _declined(
+        raise declined(
             f"{git.cwd} has uncommitted changes to {listed(clashes)}. Commit or stash them, then merge again."
         )
     await origin.send(refs, target, [commit])
     if await git("branch", "--show-current") != target:
-        raise _declined(f"{git.cwd} has just left {target}. Merge again.")
+        raise declined(f"{git.cwd} has just left {target}. Merge again.")
     careful = git.using({f"branch.{target}.mergeOptions": "", "submodule.recurse": "false"})
     done = await careful.attempt("merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
     if done.returncode:
@@ -168,12 +169,12 @@ async def publish(
     The same work gives the same commits, so publishing again only adds to the branch.
     """
     try:
-        async with _record(session_id, repo_id) as record:
+        async with idle_record(session_id, repo_id) as record:
             origin = _origin(record, credential)
             refs = await origin.look()
             url = url or os.fsdecode((await origin.git.attempt("config", "remote.origin.url")).stdout).strip()
             if not url:
-                raise _declined(f"{record.repo.name} has no remote named origin to publish to.")
+                raise declined(f"{record.repo.name} has no remote named origin to publish to.")
             inherited = (
                 "rev-list",
                 "-1",
@@ -184,7 +185,7 @@ async def publish(
                 "--remotes",
             )
             if isinstance(origin, Checkout) and await origin.git(*inherited):
-                raise _declined(
+                raise declined(
                     "The work rests on another session's branch, which holds uncommitted work of a member's."
                 )
             work = Work(origin.mirror, record, refs.branch(record.target) or record.target_tip)
@@ -211,7 +212,7 @@ async def _without_snapshot(work: Work, head: str) -> str:
             except Conflicts:
                 raise _needs_uncommitted_work(conflicts.paths) from None
     if head == fork:
-        raise _declined("The agent has made no changes to publish.")
+        raise declined("The agent has made no changes to publish.")
     return head
 
 
@@ -224,10 +225,10 @@ async def _push_branch(remote: Remote, record: Record, head: str) -> str:
             return tip
         if not await remote.mirror.is_ancestor(tip, head):
             if not record.published:
-                raise _declined(f"{remote.shown} already has another branch named {record.branch}.")
+                raise declined(f"{remote.shown} already has another branch named {record.branch}.")
             tree, conflicts = await combine(remote.mirror, record.published, tip, head)
             if conflicts:
-                raise _declined(f"Commits pushed to {record.branch} conflict with the agent's in {listed(conflicts)}.")
+                raise declined(f"Commits pushed to {record.branch} conflict with the agent's in {listed(conflicts)}.")
             if head == record.published:
                 return tip
             head = await remote.mirror.commit(tree, [tip, head], "Merge the agent's latest work")

@@ -1,11 +1,12 @@
 """Recognises installed dependencies, caches and build output by what their tools leave in or beside them."""
 
+import contextlib
 import fnmatch
 import os
 import re
 import stat
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -107,10 +108,11 @@ _SOME_NAME = re.compile("|".join(pattern.pattern for pattern, rule in _NAMES if 
 
 
 class Files:
-    """The names in each folder of a repository: those of `paths`, and those on the disk under `root` if it is given."""
+    """The names in each folder of a repository: those of `paths`, and those on the disk under any of `roots`."""
 
-    def __init__(self, root: Path | None, paths: Iterable[str] = (), programs: Collection[str] = ()) -> None:
-        self.root, self._programs = root, programs
+    def __init__(self, roots: Sequence[Path], paths: Iterable[str] = (), programs: Collection[str] = ()) -> None:
+        self.root = roots[0] if roots else None
+        self._roots, self._programs = roots, programs
         self._given: dict[str, set[str]] = defaultdict(set)
         self._names: dict[str, set[str]] = {}
         for path in paths:
@@ -122,11 +124,10 @@ class Files:
 
     def names_in(self, folder: str) -> set[str]:
         if folder not in self._names:
-            try:
-                on_disk = os.listdir(f"{self.root}/{folder}") if self.root else []  # noqa: PTH208 (several times quicker)
-            except OSError:
-                on_disk = []
-            self._names[folder] = self._given.get(folder, set()).union(on_disk)
+            names = self._names[folder] = set(self._given.get(folder, ()))
+            for root in self._roots:
+                with contextlib.suppress(OSError):
+                    names.update(os.listdir(f"{root}/{folder}"))  # noqa: PTH208 (several times quicker)
         return self._names[folder]
 
     def __contains__(self, path: str) -> bool:

@@ -152,9 +152,10 @@ class Save:
     async def _sieve(self, status: Status, commits: NewCommits) -> Sieve:
         """Make the sieve for this worktree. What is already source is listed only if anything may be left out."""
         git, record = self.git, self.record
-        files = Files(git.cwd, commits.added, commits.programs)
+        files = Files([git.cwd], commits.added, commits.programs)
         sieve = Sieve(record, self.ledger, files)
-        if not (status.ignored or status.nested or any(map(sieve.verdict, [*status.new, *commits.added]))):
+        new = [*status.new, *commits.added]
+        if not (status.ignored or status.nested or record.made or any(map(sieve.verdict, new))):
             return sieve
         tracked, delivered = await git.paths("ls-tree", "-r", "--name-only", record.target_tip), []
         if record.head != record.target_tip:

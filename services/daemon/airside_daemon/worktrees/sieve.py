@@ -36,7 +36,7 @@ class Sieve:
         tracked: Collection[str] = (),
         delivered: Collection[str] = (),
     ) -> None:
-        self._files, self._target = files, Files(None, tracked)
+        self._files, self._target = files, Files((), tracked)
         self.source = {*tracked, *delivered}
         self._taken = set(ledger.taken)
         by_checks = set(ledger.made_by_checks)

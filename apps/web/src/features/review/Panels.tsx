@@ -7,7 +7,7 @@ import { t } from "~/app/i18n";
 import { Avatar } from "~/ui/Avatar";
 import { Badge } from "~/ui/Badge";
 import { buttonClass } from "~/ui/Button";
-import { BranchFacts, Response } from "./facts";
+import { BranchFacts, LeftOutBadge, Response } from "./facts";
 import { isRival, type Proposal, reviewHref, useProposals } from "./proposals";
 
 function ProposalRow({ proposal }: { proposal: Proposal }) {
@@ -26,6 +26,7 @@ function ProposalRow({ proposal }: { proposal: Proposal }) {
           <BranchFacts key={branch.repo} branch={branch} />
         ))}
         {!branches.length && <span className="text-xs text-muted">{t("No changes yet")}</span>}
+        <LeftOutBadge proposal={proposal} />
       </span>
       <span className="flex shrink-0 items-center gap-1.5 text-xs font-medium text-accent">
         <FileDiff className="size-3.5" />

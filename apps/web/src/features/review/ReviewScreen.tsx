@@ -126,7 +126,7 @@ export default function ReviewScreen() {
         )}
         <Loaded query={query}>
           {() =>
-            shown?.branches.length ? (
+            shown && (shown.branches.length || shown.left_out) ? (
               <Reviewing key={shown.session.id} proposal={shown} />
             ) : (
               <EmptyState

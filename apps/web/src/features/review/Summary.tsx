@@ -13,6 +13,7 @@ import { Notice } from "~/ui/Badge";
 import { formatDuration } from "~/ui/formats";
 import { Markdown } from "~/ui/Markdown";
 import { BranchFacts, Response } from "./facts";
+import { LeftOut } from "./LeftOut";
 import { visible } from "./patches";
 import { type ChangedFile, headsOf, type Proposal, useChecks } from "./proposals";
 
@@ -109,9 +110,10 @@ export function Summary({ proposal, title, files, goTo }: SummaryProps) {
         <Notice tone="agent">{t("The agent is at work. The diff follows when it finishes.")}</Notice>
       ) : (
         firstSeen &&
-        firstSeen !== heads && <Notice tone="accent">{t("The agent has changed the diff since you opened it.")}</Notice>
+        firstSeen !== heads && <Notice tone="accent">{t("The diff has changed since you opened it.")}</Notice>
       )}
       <Checks proposal={proposal} />
+      <LeftOut proposal={proposal} />
       {proposal.opinions.map(({ agent, body }) => (
         <div key={agent.id} className="card flex flex-col gap-1.5 px-3 py-2.5">
           <ActorName actor={agent} className="text-xs" />

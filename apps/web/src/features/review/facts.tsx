@@ -1,4 +1,4 @@
-import { Check, CircleDashed, GitMerge, TriangleAlert, X } from "lucide-react";
+import { Check, CircleDashed, FileX, GitMerge, TriangleAlert, X } from "lucide-react";
 import { t } from "~/app/i18n";
 import { Badge } from "~/ui/Badge";
 import { Markdown } from "~/ui/Markdown";
@@ -55,6 +55,18 @@ export function ChecksBadge({ branch: { checks } }: { branch: Branch }) {
 
 export function FlagBadge({ file: { flag } }: { file: ChangedFile }) {
   return flag && <Badge tone="warn">{flag === "test" ? t("Existing test") : t("Build file")}</Badge>;
+}
+
+/** Warns that files which the agent wrote itself are not on its branch. */
+export function LeftOutBadge({ proposal }: { proposal: Proposal }) {
+  return (
+    proposal.left_out_own > 0 && (
+      <Badge tone="warn">
+        <FileX />
+        {t("Agent's files left out")}
+      </Badge>
+    )
+  );
 }
 
 /** A branch at a glance. */

@@ -7,7 +7,7 @@ export type Proposal = Resource["Proposal"];
 export type Branch = Resource["ProposedBranch"];
 export type ChangedFile = Resource["ChangedFile"];
 
-const ENDINGS = ["task.completed", "task.failed", "task.cancelled", "task.saved"];
+const ENDINGS = ["task.completed", "task.failed", "task.cancelled", "task.saved", "session.amended"];
 const CHANGES = [...ENDINGS, "task.queued", "task.running", "session.merged", "session.reviewed", "comparison"];
 
 export const useProposals = (key: string) =>
@@ -65,6 +65,14 @@ export const useChecks = ({ session: { id, issue } }: Proposal) =>
   useQuery({
     queryKey: ["checks", id],
     queryFn: () => everyRow((query) => api.get("/sessions/{id}/checks", { id, query })),
+    meta: { refreshOn: ENDINGS, issue: issue ?? undefined },
+  });
+
+export const useLeftOut = ({ session: { id, issue }, left_out }: Proposal) =>
+  useQuery({
+    queryKey: ["left-out", id],
+    enabled: left_out > 0,
+    queryFn: () => everyRow((query) => api.get("/sessions/{id}/left-out", { id, query })),
     meta: { refreshOn: ENDINGS, issue: issue ?? undefined },
   });
 
