@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from airside_daemon.worktrees import inside, large_files, left_out
+from airside_daemon.worktrees import inside, large_files, left_out, rewinds
 from airside_daemon.worktrees.conflicts import unresolved
 from airside_daemon.worktrees.creation import rebuild_git_folder
 from airside_daemon.worktrees.diffs import Diff, diff
@@ -66,18 +66,21 @@ async def deliver_one(
         if fenced:
             await _set_aside(folder, record, origin, fenced, handover.notes)
             return
-        base = await Work(origin.mirror, record, record.target_tip).given(record.head)
+        head, base = record.head, await Work(origin.mirror, record, record.target_tip).given(record.head)
+        is_unchanged = head == former_head
         moved, changes = await asyncio.gather(
             _put_on_branch(folder, record, origin, handover.notes),
-            diff(origin.mirror, base, record.head),
+            diff(origin.mirror, base, head),
             return_exceptions=True,
         )
         if isinstance(changes, BaseException):
             raise changes
         if moved:
             raise moved
+        if record.head != head:  # the target was rewritten, and the work has followed it
+            base, changes = record.base, await diff(origin.mirror, record.base, record.head)
         delivery = report(folder, record, base, changes, handover)
-        if record.head == former_head:
+        if is_unchanged:
             delivery.only_left_out = written[:_NAMED_PATHS]
         marked = await unresolved(origin.mirror, base, record.head, changes.with_conflict_markers, unmerged)
         if marked and not handover.failure:
@@ -191,6 +194,8 @@ async def _put_on_branch(folder: SessionFolder, record: Record, origin: Checkout
 
 async def _move_branch(folder: SessionFolder, record: Record, origin: Checkout | Remote, notes: list[str]) -> None:
     refs = await origin.list_refs()
+    if isinstance(origin, Remote):
+        await rewinds.leave_withdrawn(folder, record, origin, refs, notes)
     branch, tip = record.branch, refs.branch(record.branch)
     ours = owner_ref(folder.session_id, branch) in refs.tips or record.delivered is not None
     obstacle = None
@@ -222,6 +227,8 @@ async def _move_branch(folder: SessionFolder, record: Record, origin: Checkout |
 async def _push_hidden(record: Record, origin: Remote, commit: str, ref: str) -> bool:
     try:
         async with asyncio.timeout(_PUSH_SECONDS):
+            if await rewinds.is_withdrawn(origin, record, commit):
+                return False
             if record.large_files:
                 await large_files.send(origin, commit)
             await origin.push(f"+{commit}:{ref}")

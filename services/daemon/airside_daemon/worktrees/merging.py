@@ -5,7 +5,7 @@ import contextlib
 import os
 from collections.abc import AsyncIterator
 
-from airside_daemon.worktrees import large_files
+from airside_daemon.worktrees import large_files, rewinds
 from airside_daemon.worktrees.conflicts import unresolved
 from airside_daemon.worktrees.folder import Record, SessionFolder, lock
 from airside_daemon.worktrees.git import Git, GitFailed, identity, listed
@@ -62,6 +62,19 @@ def _head(record: Record, refs: Refs) -> str:
     return (refs.branch(record.branch) if record.head == record.delivered else None) or record.head
 
 
+async def _without_withdrawn(
+    origin: Checkout | Remote, refs: Refs, record: Record, head: str, but: str | None = None
+) -> Record:
+    """Return a record for `head`, moved off any commit but `but` that was rewritten away in the repository."""
+    withdrawn = await rewinds.withdrawn_under(origin, refs, record, head)
+    if withdrawn in (None, but):
+        return record.model_copy(update={"head": head})
+    try:
+        return await rewinds.without_withdrawn(origin, refs, record, head)
+    except Conflicts:
+        raise declined(f"Tell the agent: {rewinds.advice(record, withdrawn or record.base)}") from None
+
+
 async def merge(
     session_id: str,
     repo_id: str,
@@ -90,7 +103,8 @@ async def merge(
                     raise declined(f"{record.repo.name} has no branch named {target}.")
                 tip = refs.branch(target) or record.base
                 signed = origin.mirror.using(None, **identity("AUTHOR", *member), **identity("COMMITTER", *member))
-                commit = await _merged_commit(Work(signed, record, tip), head, squash, message)
+                clean = await _without_withdrawn(origin, refs, record, head, but=record.base)  # no merge takes that
+                commit = await _merged_commit(Work(signed, clean, tip), clean.head, squash, message)
                 if commit != tip:
                     await _advance(origin, refs, record, target, commit)
             record.merged = head
@@ -188,8 +202,9 @@ async def publish(
                 raise declined(
                     "The work rests on another session's branch, which holds uncommitted work of a member's."
                 )
-            work = Work(origin.mirror, record, refs.branch(record.target) or record.target_tip)
-            head = await _without_snapshot(work, _head(record, refs))
+            clean = await _without_withdrawn(origin, refs, record, _head(record, refs))
+            work = Work(origin.mirror, clean, refs.branch(record.target) or clean.target_tip)
+            head = await _without_snapshot(work, clean.head)
             remote = Remote(record.repo, url, _signed_in(url, credential) if credential else None)
             commit = await _push_branch(remote, record, head)
             record.published = head
