@@ -42,7 +42,7 @@ async def _bring_back(folder: SessionFolder, record: Record) -> None:
     origin, path = origin_of(record.repo), folder.work / record.name
     await origin.look()
     folder.create()
-    record.set_up = record.environment = None
+    record.set_up = None
     try:
         await create_worktree(origin, record, path, [])
     except BaseException:
