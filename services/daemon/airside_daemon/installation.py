@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from airside_chassis.home import home
+from airside_daemon.descriptors.catalog import load_catalog
+from airside_daemon.owner_setup.clouds import SWITCHES
+from airside_daemon.owner_setup.places import XDG_FOLDERS
 from airside_daemon.settings import Settings, remember, state_folder
 from airside_protocol.problems import Problem
 
@@ -28,8 +31,10 @@ def _command() -> list[str]:
 
 
 def _variables() -> dict[str, str]:
-    """The token is not among them: it stays in the home, readable by its owner alone."""
-    return {"AIRSIDE_HOME": str(home()), "PATH": os.environ.get("PATH", os.defpath)}
+    """Return this shell's variables that say where the CLIs' set-up lies. No secret is among them."""
+    moves = [name for kind in load_catalog(home()).descriptors.values() for name in kind.setup.moves]
+    chosen = {name: os.environ[name] for name in (*moves, *XDG_FOLDERS, *SWITCHES) if os.environ.get(name)}
+    return {"AIRSIDE_HOME": str(home()), "PATH": os.environ.get("PATH", os.defpath), **chosen}
 
 
 def _quoted(word: str) -> str:

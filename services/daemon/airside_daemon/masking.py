@@ -14,6 +14,7 @@ M = TypeVar("M", bound=Message)
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH|AUTHORIZATION|COOKIE)(_|$)", re.I)
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\w[\w+=-]{15,}")
 _IDENTIFIERS = {"kind", "type", "status", "code", "outcome", "signal", "key", "repo_id", "resume_id"}
 
 # Each starts with a literal, which the regex engine finds quickly, and has no nested repetition.
@@ -46,6 +47,15 @@ _ANY_PREFIX = re.compile("|".join(prefix for prefix, _, _ in _RULES))
 _SHORT_CHARACTERS = 200
 
 
+def could_be_secret(value: str) -> bool:
+    return len(value) >= _SHORTEST_SECRET
+
+
+def looks_secret(name: str, value: str) -> bool:
+    """Tell whether a setting is a credential, by its name or because its value is a long word with digits."""
+    return bool(_SECRET_NAME.search(name.replace("-", "_")) or _TOKEN.fullmatch(value))
+
+
 class Masker:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
@@ -54,7 +64,7 @@ class Masker:
 
     def add(self, secret: str) -> None:
         """Also masks it as JSON, a URL or base64 would spell it. Masking a short value would garble ordinary text."""
-        if len(secret) >= _SHORTEST_SECRET:
+        if could_be_secret(secret):
             raw = secret.encode(errors="replace")
             spellings = {secret, json.dumps(secret)[1:-1], quote(raw, safe=""), base64.b64encode(raw).decode()}
             self._secrets = sorted({*self._secrets, *spellings}, key=len, reverse=True)

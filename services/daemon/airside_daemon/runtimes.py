@@ -21,6 +21,7 @@ from airside_daemon.backends.interface import Launch
 from airside_daemon.backends.pipes import CliError
 from airside_daemon.descriptors.catalog import load_catalog
 from airside_daemon.descriptors.schema import SCRIPTED, Descriptor
+from airside_daemon.owner_setup.places import XDG_FOLDERS, Places
 from airside_daemon.processes import Process, spawn
 from airside_protocol.failures import AttemptFailed, FailureCode
 from airside_protocol.leases import Runtime
@@ -58,13 +59,14 @@ class Installed:
         return {**env, "PATH": os.pathsep.join([*missing, *folders])}
 
     def environment(self) -> dict[str, str]:
-        patterns = [*_BASIC_VARIABLES, *self.descriptor.variables]
+        patterns = [*_BASIC_VARIABLES, *self.descriptor.variables, *self.descriptor.setup.moves, *XDG_FOLDERS]
         return self.with_path({k: v for k, v in os.environ.items() if any(fnmatchcase(k, each) for each in patterns)})
 
     def fingerprint(self) -> str:
         """Changes when the CLI is upgraded, signed in or set up anew. Files that it rewrites in use do not count."""
         descriptor, program = self.descriptor, self.executable.resolve()
-        files = [os.access(Path.home() / name, os.F_OK) for name in (*descriptor.sign_in, *descriptor.settings)]
+        paths = map(Places(descriptor).real, (*descriptor.sign_in, *descriptor.settings))
+        files = [os.access(path, os.F_OK) for path in paths]
         changed = program.stat().st_mtime_ns if program.exists() else None
         return repr([str(program), changed, files, descriptor.family, descriptor.args, sorted(self.environment())])
 

@@ -51,7 +51,7 @@ async def _open_conversation(last: sessions.LastRun, installed: Installed, resum
     await sandbox.check()
     brief = last.brief
     terminal_type = {name: os.environ[name] for name in ("TERM", "COLORTERM") if name in os.environ}
-    workplace = Workplace(brief, installed, await prepare(brief), sandbox, env=terminal_type, mcp_servers={})
+    workplace = await Workplace.open(brief, installed, await prepare(brief), sandbox, env=terminal_type, mcp_servers={})
     try:
         env = create_backend(installed.descriptor, workplace.launch, _ignore).command().env
         argv = [str(installed.executable), *(installed.descriptor.takeover_arguments(resume_id) or [])]

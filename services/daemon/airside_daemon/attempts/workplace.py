@@ -1,22 +1,37 @@
-"""Where and how a session's CLI is started: its worktrees, its sandbox and its variables."""
+"""Where and how a session's CLI is started: its worktrees, its sandbox, its owner's set-up and its variables."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from airside_daemon.backends.interface import Launch
+from airside_daemon.descriptors.schema import Descriptor
+from airside_daemon.owner_setup import Furnishing, Task, plan_setup
 from airside_daemon.runtimes import Installed
-from airside_daemon.sandbox import Access, Sandbox
+from airside_daemon.sandbox import Access, Launcher, Sandbox
 from airside_daemon.worktrees import Worktrees
 from airside_protocol.briefs import Brief, McpServer
 from airside_protocol.wire import AttemptId
 
 
+@dataclass
 class Workplace:
-    """Whoever makes one closes it."""
+    """Whoever opens one closes it."""
 
-    def __init__(
-        self,
+    descriptor: Descriptor
+    worktrees: Worktrees
+    guidance: str
+    launcher: Launcher
+    launch: Launch
+    notes: list[str]
+    """What members should know about how the CLI was set up."""
+    _furnishing: Furnishing
+
+    @classmethod
+    async def open(
+        cls,
         brief: Brief,
         installed: Installed,
         worktrees: Worktrees,
@@ -25,47 +40,60 @@ class Workplace:
         env: Mapping[str, str],
         mcp_servers: Mapping[str, McpServer],
         skills: Sequence[Path] = (),
-    ) -> None:
-        agent, descriptor, real_home = brief.agent, installed.descriptor, Path.home()
-        self.descriptor = descriptor
-        self.worktrees = worktrees
-        self.guidance = worktrees.guidance
-        self.notes: list[str] = []
-        """What members should know about how the CLI was set up."""
-        self.secrets: list[str] = []
-        """Values that the CLI is given outside its variables, and that must be masked."""
-        self.launcher = sandbox.launcher(
-            worktrees,
-            AttemptId(task_id=brief.task_id, attempt=brief.attempt),
-            inherit=descriptor.variables,
-            env={**agent.env, **env},
-            access=Access(
-                read=tuple(installed.search_path),
-                write=tuple(real_home / name for name in descriptor.sign_in),
-                copy=tuple(real_home / name for name in descriptor.settings),
-            ),
-        )
-        self.launch = Launch(
+        mask: Callable[[str], None] = lambda _: None,
+    ) -> Self:
+        """Ready the session for its CLI. `mask` is given each secret that the CLI gets outside its variables."""
+        agent, descriptor = brief.agent, installed.descriptor
+        servers = {**agent.mcp_servers, **mcp_servers}
+        plan = await asyncio.to_thread(plan_setup, _task(brief, descriptor, worktrees, sandbox, list(servers)))
+        furnishing = Furnishing(plan, worktrees)
+        try:
+            await furnishing.open(mask)
+            launcher = sandbox.launcher(
+                worktrees,
+                AttemptId(task_id=brief.task_id, attempt=brief.attempt),
+                inherit=(*descriptor.variables, *plan.variables),
+                env={**agent.env, **env, **plan.env},
+                access=Access(read=(*installed.search_path, *furnishing.read), live=furnishing.live),
+            )
+        except BaseException:
+            await furnishing.close()
+            raise
+        moved = {name: str(Path(launcher.env["HOME"], inner)) for name, inner in plan.moved.items()}
+        launch = Launch(
             executable=installed.executable,
             folder=worktrees.cwd,
             private=worktrees.folder.files,
-            env=installed.with_path(self.launcher.env),
+            env=installed.with_path({**launcher.env, **moved, **agent.env, **env, **plan.env}),
             model=agent.model,
             effort=agent.effort,
-            instructions=brief.instructions,
-            args=agent.args,
-            mcp_servers={**agent.mcp_servers, **mcp_servers},
+            instructions="\n\n".join([brief.instructions, *plan.instructions]),
+            args=[*plan.args, *agent.args],
+            mcp_servers=servers,
             skills=skills,
             approval=agent.approval,
         )
-
-    @classmethod
-    async def open(cls, *arguments: Any, mask: Callable[[str], None] = lambda _: None, **options: Any) -> Self:
-        """Make a workplace. `mask` is given each secret that the CLI gets outside its variables."""
-        workplace = cls(*arguments, **options)
-        for secret in workplace.secrets:
-            mask(secret)
-        return workplace
+        notes = [" ".join(difference) for difference in plan.differences]
+        return cls(descriptor, worktrees, worktrees.guidance, launcher, launch, notes, furnishing)
 
     async def close(self) -> None:
-        await self.launcher.close()
+        try:
+            await self.launcher.close()
+        finally:
+            await self._furnishing.close()
+
+
+def _task(brief: Brief, descriptor: Descriptor, worktrees: Worktrees, sandbox: Sandbox, servers: list[str]) -> Task:
+    trees = {Path(tree.repo.path): tree for tree in worktrees.trees if tree.repo.path}
+    return Task(
+        descriptor=descriptor,
+        for_owner=brief.for_owner,
+        confined=sandbox.enabled,
+        worktrees={checkout: tree.path for checkout, tree in trees.items()},
+        folders={checkout: tree.repo.folder or "" for checkout, tree in trees.items()},
+        home=worktrees.folder.home,
+        keys=worktrees.folder.files / "keys",
+        env=brief.agent.env,
+        server_names=servers,
+        granted=(*sandbox.granted.read, *sandbox.granted.write),
+    )

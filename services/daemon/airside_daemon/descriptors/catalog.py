@@ -28,6 +28,8 @@ def _describe(kind: str, table: Any, known: dict[str, Descriptor]) -> Descriptor
     inherited = dict(known[base]) if base else {}
     if base != kind:  # another program, which has been neither named nor tested
         inherited |= {"name": kind, "tested": False, "install": None}
+    if base and isinstance(fields.get("setup"), dict):
+        fields["setup"] = dict(known[base].setup) | fields["setup"]
     return Descriptor.model_validate({**inherited, **fields, "kind": kind})
 
 

@@ -27,6 +27,68 @@ def fill(arguments: list[str], name: str, value: str | None) -> list[str]:
     return [argument.replace(f"{{{name}}}", value) for argument in arguments] if value else []
 
 
+class Setup(BaseModel):
+    """How a member's own set-up of a CLI comes along into a session.
+
+    A *selector* picks values in the CLI's settings files: keys joined by dots, with `*` for any key or item. With a
+    file's name and a colon before it, it holds for that file alone, and `name:` is the whole file.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    moves: dict[str, dict[InnerPath, str]] = {}
+    """For a variable that moves the CLI's files: where each path under the home then lies, inside its value."""
+    shared: list[InnerPath] = []
+    """Patterns under the home for instructions, rules, skills, subagents, commands and hooks. They are only read."""
+    personal: list[InnerPath] = []
+    """The same, for what may hold the owner's servers, such as plugins. Only her own tasks get them."""
+    personal_settings: list[InnerPath] = []
+    """Patterns for settings files that only her own tasks get."""
+    local: list[InnerPath] = []
+    """Files and folders in a checkout that the CLI reads. Those that git ignores are copied to the worktree."""
+    above: list[str] = []
+    """The names of instruction files that the CLI also reads in the folders above a checkout."""
+    traces: list[InnerPath] = []
+    """Patterns under the home where the CLI keeps copies of its settings or variables. They go when a task ends."""
+
+    servers: list[str] = ["mcpServers", "mcp_servers", "mcp"]
+    """Selects the tables of MCP servers."""
+    hooks: list[str] = ["hooks"]
+    """Selects what holds hooks, which are the tables in it that have a `command`."""
+    key_helpers: list[str] = []
+    """Selects commands that print a credential. They run outside the sandbox, where the key store is."""
+    key_helper_prefix: str = ""
+    """Marks a command, where the value could also be the credential itself."""
+    paths: list[str] = []
+    """Selects the names of further files and folders that the CLI reads."""
+    variable_names: list[str] = []
+    """Selects the names of variables that the CLI reads."""
+    variable_tables: list[str] = []
+    """Selects tables of variables. Another member's task gets only the CLI's own, and values too short to be secret."""
+    by_path: list[str] = []
+    """Selects tables whose keys are paths. A checkout's entries move to its worktree, and the rest stay behind."""
+    project_fields: list[str] = []
+    """If given, patterns for the only fields of such an entry that come along."""
+    private: list[str] = []
+    """Selects what no task gets, such as earlier prompts."""
+    personal_fields: list[str] = []
+    """Selects what only the owner's own tasks get, in settings and in the sign-in."""
+
+    others_args: list[str] = []
+    """Arguments for another member's task, which turn off the servers that come with the owner's account."""
+    others_env: dict[str, str] = {}
+    """Variables that do the same."""
+    disable_server_args: list[str] = []
+    """Turns off the owner's server `{name}` where there is no sandbox, so that the CLI reads her real settings."""
+    clouds: dict[Literal["aws", "google"], list[str]] = {}
+    """When the model is reached through a cloud: a variable or setting that is on, or `name=value`."""
+
+    refreshed: re.Pattern[str] = re.compile(r"(?i)(access|refresh|id)_?token|access|refresh|\w*expir\w+|last_refresh")
+    """Matches the names of the sign-in's fields that a refresh may change. No other change leaves a session."""
+    refresh_locks: list[InnerPath] = []
+    """The folders that the CLI makes beside its sign-in, as a lock, while it refreshes it."""
+
+
 class Descriptor(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -53,12 +115,13 @@ class Descriptor(BaseModel):
     env: dict[str, str] = {}
     """Defaults, which the daemon's and the agent's variables override."""
     sign_in: list[InnerPath] = []
-    """Files or folders under the real home that hold the saved sign-in: shared and writable, never copied."""
+    """Files or folders under the real home that hold the saved sign-in. The daemon brokers them."""
     settings: list[InnerPath] = []
     """Files or folders under the real home that name the user's provider and model. A session gets copies.
 
     Whatever else the CLI keeps under the home is its state, of which each session has its own.
     """
+    setup: Setup = Field(default_factory=Setup)
     skills: InnerPath | None = None
     """Where in the working folder the CLI looks for skills, if its family cannot pass them from outside."""
 

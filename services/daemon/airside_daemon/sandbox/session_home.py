@@ -1,15 +1,15 @@
 """Furnishes the folder that stands in for the user's home. The agent writes there, so no link in it is trusted."""
 
-import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from airside_daemon.sandbox import tool_settings
 from airside_daemon.sandbox.view import user_home
 
 PYTHON_USER_BASE = ".python"
-_REGISTRY_SETTINGS = (".npmrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".cargo/config.toml")
-_CREDENTIAL = re.compile(rb"(?im)^[^=\n]*(auth|token|password|secret)[^=\n]*=.*$|(?<=://)[^/@\s]+@")
+_FILTERED = ".airside-filtered"
+"""Marks a home whose package managers' settings came through the allow-lists. Older copies may hold credentials."""
 
 
 def clear_way(root: Path, relative: Path | str) -> Path:
@@ -46,9 +46,13 @@ def furnish(home: Path, settings: Iterable[Path]) -> None:
     for path in settings:
         if path.is_relative_to(real) and path.exists():
             copy_if_newer(path, home, path.relative_to(real))
-    for name in _REGISTRY_SETTINGS:
-        if (real / name).is_file():
-            _write_once(home, name, _CREDENTIAL.sub(b"", (real / name).read_bytes()))
+    names = [name for name in tool_settings.FILTERS if (real / name).is_file()]
+    for name in names:
+        if not (home / _FILTERED).exists() and (older := clear_way(home, name)).is_file():
+            older.unlink()
+        _write_once(home, name, tool_settings.harmless(name, (real / name).read_bytes()))
+    if names:
+        _write_once(home, _FILTERED, b"")
     # `pip install` writes to the session's own user site, from which the user's packages are still found.
     for packages in real.glob(".local/lib/python*/site-packages"):
         own = PYTHON_USER_BASE / packages.relative_to(real / ".local")

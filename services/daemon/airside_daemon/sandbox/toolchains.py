@@ -15,7 +15,7 @@ from airside_daemon.sandbox.view import SYSTEM, user_home
 # Programs reached through shims, and libraries that lie apart from their programs. None holds credentials.
 _MANAGED = (
     ".pyenv", ".rbenv", ".nodenv", ".goenv", ".asdf", ".tool-versions", ".nvm", ".volta", ".sdkman/candidates",
-    ".rustup", ".ghcup", ".local/lib", ".local/share/mise", ".config/mise/config.toml", ".local/share/uv/python",
+    ".rustup", ".ghcup", ".local/lib", ".local/share/mise", ".local/share/uv/python",
 )  # fmt: skip
 _INSTALLATION_SIGNS = ("pyvenv.cfg", "conda-meta", "Cellar", "include/node", "pkg/tool", "lib/modules", "lib/rustlib")
 _OWN_PACKAGES = ("airside_daemon", "airside_protocol", "airside_chassis", "airside_client", "airside_cli")

@@ -1,0 +1,1 @@
+from tests.worktrees.conftest import checkout, programs, user_home  # noqa: F401
