@@ -37,6 +37,14 @@ async def test_another_members_private_machine_does_not_get_the_owners_secrets(b
     assert (await daemon.claim())["setup_secrets"] == {}
 
 
+async def test_an_admins_machine_gets_the_secrets_that_she_entered_for_anothers_repository(board, machine):
+    repo = add_member(board.workspace, "Bob").repos.create({"url": URL})
+    board.client.repos.edit("shop", {"setup_env": {"NPM_TOKEN": "hers"}})
+    daemon = await machine()
+    board.issue(to=board.agent())
+    assert (await daemon.claim())["setup_secrets"] == {repo["id"]: {"NPM_TOKEN": "hers"}}
+
+
 @pytest.mark.parametrize("folder", ["..", "a/../../b", "/etc", "~/web", "C:/web", "pkg\\web", ".git/hooks", "a\nb"])
 def test_a_folder_stays_inside_the_repository(client, folder):
     assert refusal(client.repos.create, {"url": URL, "folder": folder}) == "invalid"

@@ -12,7 +12,7 @@ import pytest
 
 import airside_store
 from tests.support.jobs import Job, new_agent
-from tests.support.stack import wait_for
+from tests.support.stack import create_repo, wait_for
 
 # Written as soon as a server runs, whatever its users do.
 VOLATILE = {"outbox", "events", "event_log", "consumers", "uptime", "tokens", "idempotency_keys"}
@@ -109,19 +109,25 @@ def test_a_backup_without_its_key_asks_for_it(stack, keyless, terminal):
     assert terminal.json("restore", keyless, env={"AIRSIDE_SECRET_KEY": key})["has_key"]
 
 
-def test_after_a_restore_without_the_key_only_agents_with_secrets_need_attention(new_stack, tmp_path):
+def test_after_a_restore_without_the_key_only_what_has_secrets_needs_attention(new_stack, tmp_path):
     stack, path = new_stack(), tmp_path / "keyless.zip"
     plain, secretive = new_agent(stack.client), new_agent(stack.client, env={"API_KEY": "very-private-value"})
+    stack.cli("repo", "add", create_repo(tmp_path / "shop"), "--setup-env", "NPM_TOKEN=very-private-value")
+    stack.cli("repo", "add", create_repo(tmp_path / "notes"))
     stack.cli("backup", path, "--without-key")
     stack.down()
     (stack.home / "stack/secrets.json").unlink()
     stack.cli("restore", path, "--new-key", "--overwrite")
     client = stack.up().client
 
-    assert Job(client, "say Done.", to=plain).ended()["status"] == "completed"
-    assert "AIRSIDE_SECRET_KEY" in Job(client, "say Done.", to=secretive).ended()["failure"]["message"]
+    assert Job(client, "say Done.", to=plain, repos=["notes"]).ended()["status"] == "completed"
+    assert "AIRSIDE_SECRET_KEY" in Job(client, "say Done.", to=secretive, repos=["notes"]).ended()["failure"]["message"]
     stack.cli("agent", "edit", secretive, "--env", "API_KEY=entered-once-again")
-    assert Job(client, "say Done.", to=secretive).ended()["status"] == "completed"
+    assert Job(client, "say Done.", to=secretive, repos=["notes"]).ended()["status"] == "completed"
+
+    assert "AIRSIDE_SECRET_KEY" in Job(client, "say Done.", to=plain, repos=["shop"]).ended()["failure"]["message"]
+    stack.cli("repo", "edit", "shop", "--setup-env", "NPM_TOKEN=entered-once-again")
+    assert Job(client, "say Done.", to=plain, repos=["shop"]).ended()["status"] == "completed"
 
 
 def test_a_damaged_backup_changes_nothing(keyless, terminal, tmp_path):

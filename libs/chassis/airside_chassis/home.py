@@ -4,10 +4,11 @@ import contextlib
 import fcntl
 import functools
 import hashlib
+import json
 import os
 import shutil
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import platformdirs
 
@@ -70,8 +71,22 @@ def _grant(repository: Path) -> Path:
     return home() / "local-repos" / hashlib.sha256(os.fsencode(repository)).hexdigest()
 
 
-def allow_local_repo(repository: Path) -> None:
-    write_private(_grant(repository), f"{repository}\n")
+class Grant(NamedTuple):
+    """A path that was added on this machine, with what will identify its repository if that is moved."""
+
+    path: str
+    remote: str | None = None
+    commit: str | None = None
+
+
+def allow_local_repo(repository: Path, remote: str | None = None, commit: str | None = None) -> None:
+    write_private(_grant(repository), json.dumps(Grant(str(repository), remote, commit)._asdict()))
+
+
+def local_repo_grants() -> list[Grant]:
+    """Return every path that was added. A grant from release 0.1 is only the path, on a line."""
+    texts = [grant.read_text(encoding="utf-8") for grant in (home() / "local-repos").glob("[!.]*")]
+    return [Grant(**json.loads(text)) if text.startswith("{") else Grant(text.removesuffix("\n")) for text in texts]
 
 
 def is_local_repo_allowed(repository: Path) -> bool:

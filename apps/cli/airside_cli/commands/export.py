@@ -1,4 +1,4 @@
-"""Print the workspace's agents, skills, squads, autopilots, labels and budgets as YAML."""
+"""Print the workspace's repositories, agents, skills, squads, autopilots, labels and budgets as YAML."""
 
 import sys
 
@@ -7,9 +7,9 @@ from airside_cli.options import Json
 
 
 def command(*, json: Json = False) -> None:
-    """Print the workspace's agents, skills, squads, autopilots, labels and budgets as YAML, with no secrets.
+    """Print the workspace's repositories, agents, skills, squads, autopilots, labels and budgets as YAML.
 
-    `airside issue export` gives the issues and comments.
+    It holds no secrets. `airside issue export` gives the issues and comments.
     """
     from airside_cli.config import changes, document
 

@@ -43,8 +43,12 @@ def command(
     """
     client = signin.connect()
     agent = client.agents.get(to)["id"] if to else _default_agent(client)
-    if repo is None and (root := local_repos.root_of(Path.cwd())):
-        repo = [local_repos.add(client, root)["id"]]
+    if repo is None and (clone := local_repos.Clone.holding(Path.cwd())):
+        current = local_repos.add_current(client, clone)
+        repo = [current["id"]]
+        if not json and (clone.within or current["folder"]):
+            place = f"the folder {current['folder']}" if current["folder"] else "the root"
+            output.note(f"The agent works in {place} of {clone.root}, as the repository {current['name']}.")
     first_line = text.strip().partition("\n")[0].strip()
     title = first_line if len(first_line) <= _TITLE_CHARACTERS else first_line[: _TITLE_CHARACTERS - 1] + "…"
     body = "" if title == text.strip() else text

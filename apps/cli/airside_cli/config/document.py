@@ -8,8 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from airside_cli.arguments import read_text
 from airside_cli.config.sections import SECRET_FIELDS, SECTIONS, Entry, Section
-from airside_protocol import limits, yaml_text
+from airside_protocol import limits, remotes, yaml_text
 from airside_protocol.problems import Problem
+from airside_protocol.repo_file import clean_folder
 from airside_protocol.resources.agents import runtime_kind
 
 Document = dict[str, list[Entry]]
@@ -60,8 +61,9 @@ def _entries(section: Section, entries: Any) -> list[Entry]:
     for number, entry in enumerate(filter(None, entries), 1):
         where = f"Entry {number} of {section.name}"
         fields = _folded(entry, where)
-        if secret := fields.keys() & set(SECRET_FIELDS):
-            raise Problem("invalid_file", f"{where} has {min(secret)}, which can be secret; use `airside agent edit`.")
+        if secret := min(fields.keys() & SECRET_FIELDS.keys(), default=None):
+            remedy = f"use `airside {SECRET_FIELDS[secret]} edit`"
+            raise Problem("invalid_file", f"{where} has {secret}, which can be secret; {remedy}.")
         fields |= {name: fields[name].lower() for name in _CHOICES if isinstance(fields.get(name), str)}
         try:
             fields = shape.validate_python(fields)
@@ -71,6 +73,10 @@ def _entries(section: Section, entries: Any) -> list[Entry]:
             raise Problem("invalid_file", f"{where}, {first['loc'][0]}: {first['msg']}.{hint}") from None
         if "runtime" in fields:
             fields["runtime"] = runtime_kind(fields["runtime"])
+        if fields.get("remote"):
+            fields["remote"] = remotes.identify(fields["remote"]) or fields["remote"]
+        if "folder" in fields:
+            fields["folder"] = clean_folder(fields["folder"])
         if checked.setdefault(fields["name"].lower(), fields) is not fields:
             raise Problem("invalid_file", f"Two entries of {section.name} are called '{fields['name']}'.")
     return list(checked.values())

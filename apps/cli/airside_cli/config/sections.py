@@ -5,23 +5,25 @@ import io
 import zipfile
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, Required
 
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from airside_client import Client
+from airside_client import Client, Problem
 from airside_client.transport import segment
 from airside_protocol.resources.agents import AgentCreate
 from airside_protocol.resources.autopilots import AutopilotCreate
-from airside_protocol.resources.base import Input, Name
+from airside_protocol.resources.base import Input, Line, Name
 from airside_protocol.resources.budgets import TICKS_PER_DOLLAR, BudgetCreate
 from airside_protocol.resources.planning import LabelCreate
+from airside_protocol.resources.repos import RepoPatch
 from airside_protocol.resources.squads import SquadCreate
 
 Entry = dict[str, Any]
 
-SECRET_FIELDS = ("env", "mcp_servers")
+SECRET_FIELDS = {"env": "agent", "mcp_servers": "agent", "setup_env": "repo"}
+"""Each with the command that sets it."""
 
 
 def _by_name(value: Any) -> Any:
@@ -60,6 +62,31 @@ class Agents(Section):
     def current(self, client: Client) -> Iterator[Entry]:
         """One that an app hosts belongs to that app's set-up."""
         return (entry for entry in super().current(client) if entry["runtime"] != "app")
+
+
+class RepoEntry(RepoPatch):
+    name: Required[Name]  # type: ignore[misc]
+    url: NotRequired[Line]
+
+
+class Repos(Section):
+    """Paths belong to machines, so a repository that has them is written as its `remote`."""
+
+    def entry(self, client: Client, resource: Any) -> Entry:
+        entry = super().entry(client, resource)
+        del entry["remote" if resource["url"] else "url"]
+        return entry
+
+    def write(self, client: Client, entry: Entry, changed: list[str] | None) -> None:
+        if changed is None and not entry.keys() & {"url", "remote"}:
+            raise Problem("invalid", "A new repository needs a `url`, or the `remote` of its clones.")
+        if changed is None:
+            if (name := client.post(self.name, entry)["name"]) != entry["name"]:
+                raise Problem("invalid", f"That URL is listed already, as {name}.")
+        elif "url" in changed:
+            raise Problem("invalid", "A repository's URL cannot be changed; remove it first.")
+        else:
+            super().write(client, entry, changed)
 
 
 class Autopilots(Section):
@@ -138,6 +165,7 @@ class Skills(Section):
 # Each comes after those that it can name.
 SECTIONS = [
     Section("labels", LabelCreate),
+    Repos("repos", RepoEntry),
     Agents("agents", AgentCreate),
     Skills("skills", SkillEntry),
     Section("squads", SquadCreate),

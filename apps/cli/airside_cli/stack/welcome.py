@@ -88,5 +88,5 @@ def create_agents(client: Client, kinds: list[str]) -> None:
 def add_repository(client: Client, folder: Path) -> str | None:
     """The name of the repository that holds `folder`, if there is one that Airside can take."""
     with contextlib.suppress(Problem, FileNotFoundError):
-        return local_repos.add(client, folder)["name"]
+        return local_repos.add_current(client, local_repos.Clone.require(folder))["name"]
     return None

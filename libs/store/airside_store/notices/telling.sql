@@ -111,7 +111,7 @@ select distinct p.owner_id, 'approval', t.agent_id, t.issue_id, t.session_id, t.
        format('Asked for by %s.', (select name from actors where id = t.cleared_by)), now()
 from tasks t
 join sessions s on s.id = t.session_id and s.private_to is null
-join placements p on p.agent_id = t.agent_id and t.home_id in ('', p.home_id) and not p.shared and p.owner_id <> t.cleared_by
+join placements p on p.agent_id = t.agent_id and allows_home(t.home_id, p.home_id) and not p.shared and p.owner_id <> t.cleared_by
 where t.id = any (array(select id from candidates)) and t.status = 'queued' and t.machine_id is null and needs_approval(t)
 on conflict do nothing
 returning id, member_id, (select workspace_id from members where id = member_id);

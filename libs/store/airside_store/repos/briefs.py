@@ -22,7 +22,7 @@ class Briefed(NamedTuple):
 async def of_session(caller: Caller, session_id: str, machine: Row | None, new_branch: str) -> Briefed:
     """Describe a session's repositories to the machine that runs it. `new_branch` names work not yet delivered."""
     briefed = Briefed([], {})
-    for row in await sql.of_session(caller, session_id=session_id):
+    for row in await sql.of_session(caller, session_id=session_id, home_id=machine and machine["home_id"]):
         await _include(caller, briefed, row, machine, row["branch"] or new_branch)
     return briefed
 

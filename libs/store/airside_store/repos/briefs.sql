@@ -1,6 +1,7 @@
 -- name: of_session
 -- The session's repositories, each with the branch to deliver and the one to start from.
-select r.*, i.base_branch, coalesce(i.snapshot, 0) as snapshot,
+select r.*, (select path from repo_paths where repo_id = r.id order by home_id = :home_id desc, created_at limit 1) as path,
+    i.base_branch, coalesce(i.snapshot, 0) as snapshot,
     (select 1 from setup_secrets where repo_id = r.id limit 1) is not null as has_secrets,
     (select name from branches where session_id = s.id and repo_id = r.id and name <> '') as branch,
     (select name from branches where session_id = (select source_of(s.id)) and repo_id = r.id and unmerged) as start_from,
@@ -13,18 +14,25 @@ where s.id = :session_id
 order by r.name;
 
 -- name: of_machine
--- Those with a path in its home, and those by URL that its owner added. A private machine runs only its owner's setup.
-select r.*, (select 1 from setup_secrets where repo_id = r.id limit 1) is not null as has_secrets
+-- Those with a path in its home, and those by URL that its owner added. A private machine runs only a setup that its
+-- owner wrote, or took on by adding a clone.
+select r.*, p.path, (select 1 from setup_secrets where repo_id = r.id limit 1) is not null as has_secrets
 from machines m
 join repos r on r.workspace_id = m.workspace_id and not r.removed
+left join repo_paths p on p.repo_id = r.id and p.home_id = m.home_id
 where m.id = :machine_id and m.workspace_id = :workspace_id
-  and (r.home_id = m.home_id or r.url is not null and r.owner_id = m.owner_id)
-  and (m.shared or r.setup_by = m.owner_id)
+  and (p.path is not null or r.url is not null and r.owner_id = m.owner_id)
+  and (m.shared or r.setup_by = m.owner_id or p.member_id = m.owner_id and p.consented_at >= r.setup_at)
 order by r.name;
 
 -- name: sealed_for$
--- As with an agent's variables, a shared machine gets the repository's secrets, and a private one only its owner's.
+-- A private machine gets its owner's secrets. The repository's own go to shared machines, and to the machines of the
+-- members who may change them.
 select s.sealed
 from machines m, repos r, setup_secrets s
-where m.id = :machine_id and r.id = :repo_id
-  and s.repo_id = r.id and s.member_id = case when m.shared then r.owner_id else m.owner_id end;
+where m.id = :machine_id and r.id = :repo_id and s.repo_id = r.id
+  and (s.member_id = m.owner_id and not m.shared
+       or s.member_id = r.owner_id and (
+           m.shared or (select role from members where id = m.owner_id) <> 'member'
+                       and not exists (select from path_resources where repo_id = r.id and private and member_id <> m.owner_id)))
+order by s.member_id = r.owner_id limit 1;

@@ -1,18 +1,15 @@
-"""Adding, changing and removing repositories."""
+"""Finding, changing and removing repositories."""
 
-import re
-
+from airside_protocol import remotes
 from airside_protocol.problems import Conflict, Forbidden, NotFound, Problem
 from airside_protocol.repo_file import clean_folder
-from airside_protocol.resources.repos import RepoCreate, RepoPatch
+from airside_protocol.resources.repos import RepoPatch
 from airside_store import queries
 from airside_store.database import Caller, Row, Transaction
 from airside_store.paging import Window, as_id
 from airside_store.repos import secrets
 
 sql = queries.load(__file__)
-
-_REMOTE = re.compile(r"(https?|ssh|git|file)://[^\s-]\S*|\w[\w.-]*@\w[\w.-]*:[^\s-]\S*")
 
 
 async def page(caller: Caller, window: Window) -> str:
@@ -26,56 +23,58 @@ async def find(caller: Caller, reference: str) -> Row:
     return repo
 
 
-def _check_url(url: str) -> None:
-    if not _REMOTE.fullmatch(url):
-        raise Problem("invalid", "A repository's URL starts with https://, ssh://, git://, file:// or user@host:.")
-    if re.match(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@", url):
-        raise Problem("invalid", "Every member can see a repository's URL; keep credentials in git on the machine.")
+async def lock(tx: Transaction) -> None:
+    """Wait for every other change to the workspace's repositories, so that one clone is never added as two."""
+    await sql.lock(tx)
 
 
-async def add(tx: Transaction, fields: RepoCreate) -> str:
-    """Adding the same source again changes that repository."""
-    url, path = fields.get("url"), fields.get("path")
-    if url is not None:
-        _check_url(url)
-    settings: RepoPatch = {k: v for k, v in fields.items() if k in RepoPatch.__annotations__}  # type: ignore[assignment]
-    source = {"url": url, "path": path, "home_id": fields.get("home_id")}
-    if repo_id := await sql.by_source(tx, **source):
-        if settings:
-            await update(tx, await find(tx, repo_id), settings)
-        return str(repo_id)
-    folder = re.split(r"[/:]", (url or path or "").rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
-    name = fields.get("name") or await sql.free_name(tx, name=folder[:90] or "repo")
-    repo_id = await sql.add(tx, name=name, **source)
-    await _write(tx, await find(tx, repo_id), settings)
-    tx.emit("repo.created", repo_id)
-    return str(repo_id)
+def may_change(tx: Transaction, repo: Row) -> bool:
+    """Tell whether the caller may change its settings.
+
+    Its commands run on machines, so an admin keeps out of one that has a path on another member's private machine.
+    """
+    return bool(repo["owner_id"] == tx.actor_id or (tx.is_admin and not repo["on_private_machine"]))
 
 
 def _require_owner(tx: Transaction, repo: Row) -> None:
-    """Its commands run on machines, so an admin keeps out of one that lives on another member's machine."""
-    if repo["owner_id"] != tx.actor_id and not (tx.is_admin and not repo["on_private_machine"]):
+    if not may_change(tx, repo):
         raise Forbidden("not_owner", "Only the member who added this repository can change it.")
 
 
 async def update(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
-    _require_owner(tx, repo)
-    await _write(tx, repo, fields)
+    """Change its settings. A member who may not can still set `setup_env`, for their own private machines."""
+    await lock(tx)
+    if fields.keys() == {"setup_env"} and not may_change(tx, repo):
+        await secrets.merge(tx, repo["id"], tx.actor_id, fields["setup_env"])
+    else:
+        _require_owner(tx, repo)
+        await write(tx, repo, fields)
     tx.emit("repo.updated", repo["id"], fields=sorted(fields))
 
 
-async def _write(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
+async def write(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
+    """Store settings. The caller holds the lock, and has checked who may change them."""
     changes = fields.copy()
     variables = changes.pop("setup_env", {})
     if "folder" in changes:
         changes["folder"] = clean_folder(changes["folder"])
+    if "remote" in changes:
+        changes["remote"] = clean_remote(changes["remote"])
     await sql.update(tx, id=repo["id"], changes=changes, new_secrets=bool(variables))
     if variables:
         await secrets.merge(tx, repo["id"], repo["owner_id"], variables)
 
 
+def clean_remote(remote: str | None) -> str | None:
+    """Return a remote as it is stored: in one spelling, and with no credentials."""
+    identity = remotes.identify(remote) if remote else None
+    if remote and not identity:
+        raise Problem("invalid", "A remote is a git URL, such as git@example.com:team/app.git, or an absolute path.")
+    return identity
+
+
 async def remove(tx: Transaction, repo: Row) -> None:
-    """Its branches and their history stay."""
+    """Remove it with its secrets. Its branches and their history stay."""
     if not tx.is_admin:
         _require_owner(tx, repo)
     if await sql.in_use(tx, id=repo["id"]):

@@ -5,30 +5,19 @@ order by lower(name) limit :limit;
 
 -- name: find^
 select r.*, exists (
-    select from machines m where m.home_id = r.home_id and m.token_hash is not null and not m.shared
+    select from path_resources where repo_id = r.id and private and member_id <> :actor_id
 ) as on_private_machine
 from repo_resources r
 where workspace_id = :workspace_id and not removed and (lower(name) = lower(:name) or id = :id);
 
--- name: by_source$
-select id from repos
-where workspace_id = :workspace_id and not removed and (url = :url or (path = :path and home_id = :home_id));
-
--- name: free_name$
-select candidate
-from generate_series(1, 1000) n, concat(:name::text, '-' || nullif(n, 1)) candidate
-where not exists (select from repos where workspace_id = :workspace_id and not removed and lower(name) = lower(candidate))
-order by n limit 1;
-
--- name: add$
-insert into repos (workspace_id, name, owner_id, setup_by, url, path, home_id)
-values (:workspace_id, :name, :member_id, :member_id, :url, :path, :home_id) returning id;
+-- name: lock!
+select pg_advisory_xact_lock(hashtext('repos'), hashtext(:workspace_id::uuid::text));
 
 -- name: update!
 -- It also notes who changed what the setup does, if that changes.
 update repos r
-set (name, folder, setup, checks, run, copy_ignored, checkpoints, setup_by, setup_at) = (
-    select n.name, n.folder, n.setup, n.checks, n.run, n.copy_ignored, n.checkpoints,
+set (name, remote, folder, setup, checks, run, copy_ignored, checkpoints, setup_by, setup_at) = (
+    select n.name, n.remote, n.folder, n.setup, n.checks, n.run, n.copy_ignored, n.checkpoints,
            case when differs then :member_id else r.setup_by end, case when differs then now() else r.setup_at end
     from jsonb_populate_record(r, :changes) n,
          lateral (select :new_secrets or (n.folder, n.setup, n.copy_ignored)

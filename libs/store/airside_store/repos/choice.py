@@ -9,8 +9,11 @@ sql = queries.load(__file__)
 
 
 def require_together(repos: list[Row]) -> None:
-    if len(repos) > 1 and len({repo["home_id"] for repo in repos} - {None}) > 1:
-        raise Problem("repos_apart", "These repositories are folders on different machines; add one of them by URL.")
+    """Refuse repositories that no one machine has."""
+    homes = [set(repo["homes"]) for repo in repos if len(repos) > 1 and repo["homes"]]
+    if homes and not set.intersection(*homes):
+        detail = "These repositories are folders on different machines; add clones of all on one, or add one by URL."
+        raise Problem("repos_apart", detail)
 
 
 async def set_repos(tx: Transaction, issue_id: str, repos: list[Row]) -> None:

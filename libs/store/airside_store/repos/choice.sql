@@ -4,7 +4,7 @@ insert into issue_repos select :issue_id, unnest(:repo_ids::uuid[]) on conflict 
 
 -- name: choices
 -- A sub-issue is worked on where its parent is, unless it says otherwise.
-select r.id, r.name, r.home_id, c.tier
+select r.id, r.name, c.tier
 from (select repo_id, tier, min(tier) over () as best
       from (select repo_id, tier from issue_repo_choices where issue_id = :issue_id
             union all

@@ -10,7 +10,7 @@ update prompts set state = 'pending', sponsor_id = :member_id, cleared_by = :mem
 where session_id = :session_id and task_id = :id;
 
 -- name: could_run_it$
-select exists (select from tasks t join placements p on p.agent_id = t.agent_id and t.home_id in ('', p.home_id)
+select exists (select from tasks t join placements p on p.agent_id = t.agent_id and allows_home(t.home_id, p.home_id)
                where t.id = :id and p.owner_id = :actor_id);
 
 -- name: clear!

@@ -34,7 +34,7 @@ limit 500;
 -- Waiting behind busy slots is not being stranded, and the task of an autopilot simply waits.
 with queues as materialized (
     select h.agent_id, h.home_id, h.cleared_by,
-           (select 1 from placements p where p.agent_id = h.agent_id and h.home_id in ('', p.home_id) limit 1) is null
+           (select 1 from placements p where p.agent_id = h.agent_id and allows_home(h.home_id, p.home_id) limit 1) is null
                as offline
     from queue_heads(:workspace_id) h
 ), rescued as (

@@ -50,7 +50,7 @@ async def claim(db: Database, machine: Row, request: Claim) -> Brief:
 
 
 async def _open_attempt(tx: Transaction, task: Row, machine: Row, request: Claim) -> Brief:
-    first = await sql.claim(tx, id=task["id"], attempt=request.attempt)
+    first = await sql.claim(tx, id=task["id"], attempt=request.attempt, home_id=machine["home_id"])
     if not first and not _is_at_work(task, machine, request):
         raise Conflict("not_offered", "This attempt is not the one that is offered.")
     brief = await briefs.write(tx, task, machine, request.attempt)

@@ -11,7 +11,9 @@ with recursive found as (
 select array(select workspace_id from found);
 
 -- name: claim$
-update tasks set status = 'dispatched', attempt = :attempt, offered_until = null, unresponsive = false, failure = null
+-- A task that had a choice of clones stays with this one, where its work will be.
+update tasks set status = 'dispatched', attempt = :attempt, offered_until = null, unresponsive = false, failure = null,
+    home_id = case when starts_with(home_id, 'repos:') then :home_id else home_id end
 where id = :id and status = 'queued' and attempt = :attempt - 1
 returning true;
 

@@ -80,5 +80,11 @@ async def repos_changed(tx: Transaction, issue_id: str) -> None:
         tx.dispatch()
 
 
+async def paths_changed(tx: Transaction, repo_id: str) -> None:
+    """Let the queued tasks of a repository run wherever it now has a path."""
+    await sql.follow_paths(tx, repo_id=repo_id)
+    tx.dispatch()
+
+
 async def priority_changed(tx: Transaction, issue_id: str, priority: str) -> None:
     await sql.rerank(tx, issue_id=issue_id, priority=priority)

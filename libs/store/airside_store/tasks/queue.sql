@@ -52,5 +52,14 @@ update tasks set home_id = home_of(session_id), machine_id = null, offered_until
 where issue_id = :issue_id and status = 'queued'
 returning session_id, hold, exists (select from issue_repos where issue_id = :issue_id) as has_repos;
 
+-- name: follow_paths!
+-- Works out again where the queued tasks of a repository can run, and takes back the offers of those that move.
+update tasks t set home_id = moved.home_id, machine_id = null, offered_until = null
+from (select id, home_of(session_id) as home_id from tasks q
+      where workspace_id = :workspace_id and live and status = 'queued' and home_id <> ''
+        and (select 1 from session_repos where session_id = q.session_id and repo_id = :repo_id limit 1) = 1
+      offset 0) moved
+where t.id = moved.id and t.status = 'queued' and t.home_id <> moved.home_id;
+
 -- name: rerank!
 update tasks set priority = :priority, rank = created_at - head_start(:priority) where issue_id = :issue_id and finished_at is null;
