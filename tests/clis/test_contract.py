@@ -12,6 +12,7 @@ from PIL import Image
 
 from tests.clis.board import Job, hold, start_board
 from tests.support import real_clis
+from tests.support.jobs import processes_with
 from tests.support.scripted_model import (
     INPUT_TOKENS,
     OUTPUT_TOKENS,
@@ -53,6 +54,11 @@ MODELS = {
     "copilot": ("gpt-5", 17_500_000),
 }
 SEEING = {"goose": {"model": "gpt-5"}}  # it drops images for a model that its catalog does not know
+IN_BACKGROUND = {
+    "claude": lambda command: Call("^Bash$", {"command": command, "run_in_background": True}),
+    "codex": lambda command: Call("^exec_command$", {"cmd": command, "yield_time_ms": 250}),
+}
+SERVER = """node -e "require('net').createServer().listen(0, '127.0.0.1')" """.strip()
 STEERABLE = ("claude", "codex", "goose", "opencode", "pi")
 # Ticks for one model call, where its price is known: Claude Code's and opencode's own figures, else the list price.
 CALL_TICKS = {"claude": 50_000_000, "codex": 24_000_000, "opencode": 11_000_000, "gemini": 18_750_000}
@@ -141,6 +147,7 @@ def test_a_turn_edits_and_commits_and_a_follow_up_resumes_it(job, kind):
     assert "Whistle while you work." in job.model.requests[0]
     assert "outside the sandbox" not in job.model.requests[-1]
     assert used(task) == usage_of(2, kind)
+    assert kind == "gemini" or job.model.keys == {real_clis.KEY}  # Gemini's key has a header of its own
 
     job.client.agents.edit(job.name, {"instructions": "Hum instead."})
     follow_up = job.comment("And polish it.", Say("It shines.")).completed()
@@ -290,6 +297,51 @@ def test_a_model_that_refuses_images_still_does_the_task_and_its_follow_ups(job,
     assert "/bug.png" in job.model.requests[0]
     job.comment(job.upload("more.png", picture(102, 50)), Say("That too."), text_only=True).completed()
     assert job.responses == ["Read it.", "That too."]
+
+
+@every_kind
+def test_the_agent_attaches_a_file_by_its_path(job, kind):
+    steps = Shell("printf 'a\\0\\377' > /tmp/dump.bin"), board_tool(kind, "attach_file", path="/tmp/dump.bin")
+    job.hire().assign(*steps, Say("Attached.")).completed()
+    [file] = job.client.all(f"issues/{job.key}/attachments")
+    assert (file["name"], job.client.send("GET", f"attachments/{file['id']}/content").data) == ("dump.bin", b"a\0\xff")
+    assert file["url"] in job.model.requests[-1]
+
+
+@only(IN_BACKGROUND)
+def test_an_agent_that_leaves_a_server_running_is_done_at_once_with_its_answer(job, kind):
+    server = IN_BACKGROUND[kind](f"{SERVER} {job.name}")
+    job.hire().assign(server, Say("It is served."), Say("Done.")).completed()
+    assert "background jobs still running" in job.model.requests[2]
+    assert job.responses == ["It is served."]
+    assert not processes_with(f"'127.0.0.1') {job.name}")
+
+
+@only(IN_BACKGROUND)
+def test_an_agent_that_waits_for_its_tests_beside_a_server_gets_their_result(job, kind):
+    start = IN_BACKGROUND[kind]
+    asked_at_once = [Say("waiting")] if kind == "codex" else []
+    steps = start(SERVER), start(f"{hold().command}; exit 42"), Say("The tests run."), *asked_at_once
+    job.hire().assign(*steps, Say("One test fails."), Say("done")).held()
+    wait_for(lambda: len(job.model.requests) == len(steps) and any(a["type"] == "response" for a in job.activities))
+    job.release()
+    job.completed()
+    assert re.search(r"exit(ed with| code) 42", job.model.requests[len(steps)])
+    assert job.responses == ["One test fails."]
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "one-shot"])
+def test_a_cli_that_was_ended_for_the_checks_goes_on_when_they_fail_and_is_counted_once(job, kind):
+    repo = create_repo(job.stack.root / "user" / job.name)
+    job.stack.cli("repo", "add", repo, "--check", "cat fuse.txt")
+    steps = Shell("echo x > wire.txt"), Say("Wired."), Shell("echo x > fuse.txt"), Say("Wired and fused.")
+    task = job.hire().assign(*steps, repo=job.name).completed()
+    assert git(repo, "diff", "--name-only", "main", task["branch"]).split() == ["fuse.txt", "wire.txt"]
+    assert job.responses == ["Wired and fused."]
+    if kind != "one-shot":
+        assert "echo x > wire.txt" in job.model.requests[2].replace("\\u003e", ">")
+        assert "fuse.txt: No such file" in job.model.requests[2]
+        assert used(task) == tuple(figure and 2 * figure for figure in usage_of(2, kind))
 
 
 def test_a_parked_question_is_answered_after_a_restart(new_stack, model):

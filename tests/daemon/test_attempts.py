@@ -1,9 +1,11 @@
+import sys
+
 import psutil
 import pytest
 
 from airside_protocol.limits import MIB, RAW_OUTPUT_BYTES, SHOWN_BYTES
 from tests.support.board import script
-from tests.support.jobs import Job, processes_with
+from tests.support.jobs import Job, new_agent, processes_with
 from tests.support.stack import git, wait_for
 
 
@@ -172,11 +174,39 @@ def test_a_failed_check_goes_back_to_the_agent(repo_job):
 
 
 def test_checks_that_never_pass_block_the_issue_after_three_rounds(repo, repo_job):
-    job = repo_job("write a.txt a", check="echo broken; false")
+    job = repo_job("write a.txt a", check="echo broken; false", agent={"env": {"AIRSIDE_SCRIPT": "say I cannot."}})
     task = job.ended()
     assert (task["failure"]["code"], job.status()) == ("checks_failed", "blocked")
     results = [row["result"] for row in job.activities("action") if row["tool"] == "check" and row["result"]]
     assert results == ["Failed with exit code 1.\nbroken"] * 3
     assert git(repo, "show", f"{task['branch']}:a.txt") == "a"
+    assert job.replies() == ["I cannot."]
 
     assert repo_job("say Only an answer, so nothing to check").ended()["status"] == "completed"
+
+
+LISTENER = f"""{sys.executable} -c 'import socket; socket.create_server(("127.0.0.1", 0)).accept()'"""
+
+
+def test_a_server_left_running_does_not_keep_the_task_open(client):
+    job = Job(client, f"background {LISTENER}", "say Served")
+    assert job.ended()["outcome"] == "completed"
+    assert job.replies() == job.bodies("response") == ["Served"]
+
+
+def test_a_job_that_listens_is_waited_for_if_the_agent_says_so_and_a_stop_keeps_the_answer(client):
+    other = new_agent(client)
+    job = Job(client, f"background {LISTENER}", "about-jobs Waiting.", f"say Ask @{other}")
+    wait_for(lambda: '"result": "Waiting."' in str(client.all(f"tasks/{job.task()['id']}/raw-output")))
+    assert job.task()["status"] == "running"
+    job.stop()
+    assert job.ended()["outcome"] == "stopped"
+    assert (job.replies(), len(job.tasks())) == ([f"Ask @{other}"], 1)
+
+
+def test_an_answer_is_kept_when_a_comment_follows_it_within_the_task(client):
+    job = Job(client, "background until [ -e go ]; do sleep 0.05; done", "say The first answer.")
+    wait_for(lambda: job.activities("response"))
+    job.comment(script("write go", "say The second."))
+    job.ended()
+    assert job.replies() == ["The first answer.\n\nThe second."]

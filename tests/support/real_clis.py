@@ -113,7 +113,7 @@ def _settings(url):
                 "CLAUDE_CODE_MAX_RETRIES": "1",
             },
         ),
-        "codex": ({".codex/config.toml": codex, ".codex/auth.json": {"OPENAI_API_KEY": KEY}}, {}),
+        "codex": ({".codex/config.toml": codex}, {"OPENAI_API_KEY": KEY}),
         "goose": (
             {},
             {

@@ -2,7 +2,8 @@
 
 import shutil
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError
 
 from airside_client import Client
-from airside_protocol.limits import MIB
+from airside_protocol.limits import ATTACHMENT_BYTES, MIB
 from airside_protocol.problems import Conflict, Problem, TooLarge
 
 
@@ -19,6 +20,23 @@ def upload(client: Client, path: str, file: Path, most: int, **options: Any) -> 
         raise TooLarge("too_large", f"{file} is too large: the limit is {most // MIB} MiB.")
     with file.open("rb") as body:
         return client.send("POST", path, body, headers={"Content-Type": "application/octet-stream"}, **options)
+
+
+@contextmanager
+def attached(client: Client, files: Sequence[Path] | None, issue: str | None = None) -> Iterator[list[Any]]:
+    """Upload files and give their attachments. If one fails, or what they were meant for does, none is kept."""
+    attachments = []
+    try:
+        for file in files or ():
+            response = upload(client, "attachments", file, ATTACHMENT_BYTES, name=file.name, issue=issue)
+            attachments.append(response.json())
+        yield attachments
+    except (Problem, OSError) as error:
+        if not (isinstance(error, Problem) and error.status >= 500):  # or else the request may have been carried out
+            for attachment in attachments:
+                with suppress(Problem):
+                    client.send("DELETE", f"attachments/{attachment['id']}")
+        raise
 
 
 def download(client: Client, path: str, file: Path, **query: Any) -> None:

@@ -2,17 +2,24 @@
 
 import base64
 import binascii
+import contextlib
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 import httpx
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.types import ASGIApp
+from starlette.applications import Starlette
 
+from airside_api import sandbox_files
+from airside_chassis.service import Service
 from airside_client.transport import segment
 from airside_protocol import limits
+from airside_protocol.briefs import Attachment
+from airside_protocol.file_calls import Attached, AttachFile, Placed, PlaceFiles
+from airside_protocol.problems import Problem
 from airside_protocol.resources.sessions import Step
 from airside_protocol.states import Priority
 
@@ -32,6 +39,7 @@ _LIST_FIELDS = ("key", "title", "status", "priority", "assignee", "delegate")
 class Board:
     http: httpx.AsyncClient
     task_id: str | None
+    service: Service
 
     async def call(self, method: str, *path: str, **options: Any) -> Any:
         response = await self.http.request(method, "/".join(map(segment, path)), **options)
@@ -50,11 +58,12 @@ class Board:
         raise ToolError("This task has no issue; name one.")
 
 
-def connect(app: ASGIApp, base_path: str, token: str, task_id: str | None) -> Board:
+def connect(app: Starlette, base_path: str, token: str, task_id: str | None) -> Board:
     headers = {"Authorization": f"Bearer {token}"}
     return Board(
         httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=f"http://api{base_path}/", headers=headers),
         task_id,
+        app.state.service,
     )
 
 
@@ -72,14 +81,35 @@ def _summary(issue: dict[str, Any]) -> dict[str, Any]:
     return {name: value["name"] if isinstance(value := issue[name], dict) else value for name in _LIST_FIELDS}
 
 
+async def _attachments(board: Board, key: str) -> list[dict[str, Any]]:
+    """List an issue's attachments. Those of the caller's own issue are put in its sandbox, and get their `path`."""
+    listed = (await board.call("GET", "issues", key, "attachments", params={"limit": limits.PAGE_ROWS}))["items"]
+    files = [Attachment(**each | {"uploader": each["uploader"]["name"]}) for each in listed]
+    paths: dict[str, str] = {}
+    if files and board.task_id and (await board.own_task())["issue"] == listed[0]["issue"]:
+        with contextlib.suppress(Problem):  # the URLs still serve
+            reply = await sandbox_files.ask(board.service, PlaceFiles(task_id=board.task_id, attachments=files))
+            paths = Placed.model_validate_json(reply).paths
+    return [file.model_dump(exclude={"id"}) | _given(path=paths.get(file.id)) for file in files]
+
+
 @tool
 async def read_issue(ctx: Context, issue: str | None = None, cursor: str | None = None) -> dict[str, Any]:
-    """Read an issue (by default your own) with its comments. Pass `next_cursor` back as `cursor` for more comments."""
+    """Read an issue (by default your own) with its comments. Pass `next_cursor` back as `cursor` for more comments.
+
+    A link to an attachment's `url` means the file at its `path`. Fetch one that has none from $AIRSIDE_URL plus its
+    `url`, with $AIRSIDE_TOKEN as the bearer token.
+    """
     board = _board(ctx)
     key = await board.key(issue)
     page = await board.call("GET", "issues", key, "comments", params=_given(cursor=cursor))
     comments = [{"id": c["id"], "author": c["author"]["name"], "body": c["body"]} for c in page["items"]]
-    return {"issue": await board.call("GET", "issues", key), "comments": comments, "next_cursor": page["next_cursor"]}
+    return {
+        "issue": await board.call("GET", "issues", key),
+        "attachments": await _attachments(board, key),
+        "comments": comments,
+        "next_cursor": page["next_cursor"],
+    }
 
 
 @tool
@@ -172,10 +202,22 @@ async def assign_issue(ctx: Context, to: str, issue: str | None = None) -> dict[
 
 @tool
 async def attach_file(
-    ctx: Context, name: str, content: str, is_base64: bool = False, issue: str | None = None
+    ctx: Context,
+    path: str | None = None,
+    name: str | None = None,
+    content: str | None = None,
+    is_base64: bool = False,
+    issue: str | None = None,
 ) -> dict[str, Any]:
-    """Attach a file to an issue (by default your own), and get a URL to use in Markdown."""
+    """Attach a file to an issue (by default your own), and get a URL to use in Markdown.
+
+    Give the `path` of any file of yours, up to 100 MiB; or else a `name` and a short `content`.
+    """
     board = _board(ctx)
+    if path and not content:
+        return await _attach_path(board, path, name or PurePosixPath(path).name, issue)
+    if path or content is None or not name:
+        raise ToolError("Give either a `path`, or a `name` and a `content`.")
     try:
         data = base64.b64decode(content) if is_base64 else content.encode()
     except binascii.Error:
@@ -184,6 +226,17 @@ async def attach_file(
         "POST", "attachments", params={"name": name, "issue": await board.key(issue)}, content=data
     )
     return {"name": attached["name"], "url": attached["url"]}
+
+
+async def _attach_path(board: Board, path: str, name: str, issue: str | None) -> dict[str, Any]:
+    """Have the agent's daemon upload the file. The path means nothing on this server, and is never opened here."""
+    if board.task_id is None:
+        raise ToolError("The server cannot read your files: run `airside issue attach KEY FILE`, or give `content`.")
+    call = AttachFile(task_id=board.task_id, path=path, name=name, issue=await board.key(issue))
+    try:
+        return Attached.model_validate_json(await sandbox_files.ask(board.service, call)).model_dump()
+    except Problem as problem:
+        raise ToolError(problem.detail) from None
 
 
 @tool

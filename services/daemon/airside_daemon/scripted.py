@@ -32,6 +32,7 @@ say I added a line to `SCRIPTED.md`. This is a scripted run: choose a real agent
 """
 FENCE = re.compile(r"^(`{3,}|~{3,})script[ \t]*\r?\n(.*?)^\1[ \t]*\r?$", re.M | re.S)
 ERRORS = {"401": "Invalid API key", "429": "Rate limit reached", "quota": "You have reached your usage limit"}
+JOBS_QUESTION = "Airside here: your turn has ended with background jobs still running."
 STEP_SECONDS = 0.01
 
 
@@ -67,6 +68,7 @@ class Agent:
         self.replies: dict[str, Json] = {}
         self.jobs: list[Any] = []
         self.instructions = self.response = ""
+        self.about_jobs = "I cannot tell."
         self.used = [0, 0]
         self.interrupted = self.stubborn = False
 
@@ -131,7 +133,10 @@ class Agent:
         try:
             if self.saved.get("corrupt"):
                 raise TurnEnded({"result": self.saved["corrupt"]})
-            self.choose_script(prompt)
+            if prompt.startswith(JOBS_QUESTION):
+                self.step_say(self.about_jobs)
+            else:
+                self.choose_script(prompt)
             while self.saved["next"] < len(self.saved["script"]):
                 self.run(self.saved["script"][self.saved["next"]])
                 self.saved["next"] += 1
@@ -208,10 +213,10 @@ class Agent:
         self.until(lambda: request_id in self.replies)
         return self.replies.pop(request_id)
 
-    def start(self, command: str, output: Any) -> Any:
+    def start(self, command: str, output: Any, **options: Any) -> Any:
         import subprocess
 
-        return subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        return subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
 
     def execute(self, command: str) -> tuple[str, bool]:
         import tempfile
@@ -250,8 +255,11 @@ class Agent:
         self.use("Bash", {"command": command}, work)
 
     def step_background(self, command: str) -> None:
-        self.jobs.append(self.start(command, sys.stderr))
+        self.jobs.append(self.start(command, sys.stderr, start_new_session=True))
         self.announce_jobs()
+
+    def step_about_jobs(self, reply: str) -> None:
+        self.about_jobs = reply
 
     def step_write(self, rest: str, mode: str = "w") -> None:
         path, _, text = rest.partition(" ")

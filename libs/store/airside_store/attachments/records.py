@@ -65,6 +65,12 @@ async def for_task(caller: Caller, task_id: str, text: str, only_from: str | Non
     return [Attachment(**row) for row in rows]
 
 
+async def machine_of(db: Database, task_id: str) -> Row | None:
+    """Return the `id` and `lease_id` of the machine whose sandbox holds a live task's files."""
+    machine: Row | None = await sql.machine_of(db, task_id=task_id)
+    return machine
+
+
 async def adopt(tx: Transaction, issue_id: str, markdown: str) -> None:
     """What the writer uploaded before there was an issue becomes the issue's, once its description links to it."""
     await _adopt(tx, issue_id, linked_from(markdown))

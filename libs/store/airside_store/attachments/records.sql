@@ -48,3 +48,6 @@ from tasks t, lateral (
     order by created_at desc limit :most) a
 where t.id = :task_id
 order by a.created_at;
+
+-- name: machine_of^
+select m.id, m.lease_id from tasks t join machines m on m.id = t.machine_id where t.id = :task_id and m.lease_id is not null;

@@ -65,11 +65,14 @@ class Attachments:
     def learn(self, attachments: Iterable[Attachment]) -> None:
         self._known |= {attachment.id: attachment for attachment in attachments}
 
-    async def fetch(self) -> dict[str, str]:
-        """Download what is not here yet, newest first, and return each file's path by its id. It never fails."""
+    async def fetch(self) -> None:
+        await self.place(list(self._known.values()))
+
+    async def place(self, attachments: Sequence[Attachment]) -> dict[str, str]:
+        """Download those that are not here yet, newest first, and return the paths by id. It never fails."""
         async with self._fetching:
             room, wanted = _MOST_BYTES, []
-            for attachment in reversed(self._known.values()):
+            for attachment in reversed(attachments):
                 if not self._path(attachment).exists():
                     if attachment.size > room:
                         self._missing[attachment.id] = "the attachments are too large to copy them all"
@@ -80,7 +83,7 @@ class Attachments:
                 async with self._server.session(self._token) as session:
                     turns = asyncio.Semaphore(_DOWNLOADS_AT_ONCE)
                     await asyncio.gather(*(self._download(session, turns, each) for each in wanted))
-        return {each.id: str(self._path(each)) for each in self._known.values() if each.id not in self._missing}
+        return {each.id: str(self._path(each)) for each in attachments if each.id not in self._missing}
 
     def with_local_links(self, text: str) -> str:
         def local(link: re.Match[str]) -> str:

@@ -6,9 +6,11 @@ import dataclasses
 import re
 import time
 from collections.abc import Sequence
+from typing import IO
 
 from airside_daemon.attempts.attachments import Attachments, Letter
 from airside_daemon.attempts.cli_process import CliProcess, Lasting
+from airside_daemon.attempts.job_watch import JobWatch
 from airside_daemon.attempts.prompts import PromptFeed, joined
 from airside_daemon.attempts.questions import Questions
 from airside_daemon.attempts.transcript import Transcript, storable
@@ -83,10 +85,17 @@ class Conversation:
             if not (prompts := await self._rest()):
                 return
             text = joined(prompts)
+            if not any(prompt.question for prompt in prompts):
+                self._transcript.keep_response()
 
     async def end(self, *, politely: bool = True) -> None:
         if self._cli:
             await self._cli.end(politely=politely)
+
+    def copy_file(self, path: str, target: IO[bytes]) -> None:
+        """Copy a file that the agent can read out of its sandbox. It blocks."""
+        assert self._cli
+        self._cli.files.copy(path, target)
 
     async def _take_turn(self, text: str, prompt_ids: list[int]) -> None:
         """A conversation that cannot go on is replaced. Each cause of that can occur only once."""
@@ -149,7 +158,8 @@ class Conversation:
             self._handed.clear()
         assert cli.result
         result = cli.result
-        if refused := self._refuses_images(cli):
+        refused, self._has_images = self._refuses_images(cli), False
+        if refused:
             self._attachments.stop_showing_images()
             self._transcript.think("The model refused the attached images, so from now on I only have them as files.")
             if letter:
@@ -242,27 +252,27 @@ class Conversation:
         # A CLI that cannot be steered hears of comments in the session's next task.
         if prompts and (self._workplace.descriptor.steerable or any(prompt.question for prompt in prompts)):
             return prompts
+        jobs = JobWatch(cli, self._transcript, give_up_at=since + self._settings.background_seconds)
         while True:
             if cli.in_turn:
-                await self._follow_turn(cli)
+                try:
+                    await self._follow_turn(cli)
+                except AttemptFailed:
+                    if jobs.is_confirming:
+                        return []
+                    raise
+                jobs.turn_ended()
                 feed.nudged.set()
             if feed.nudged.is_set() and (prompts := await self._fetch()):
                 return prompts
-            if cli.in_turn:
+            deadline = since + self._settings.park_seconds if feed.awaiting_answer else await jobs.look()
+            if cli.in_turn or feed.nudged.is_set():
                 continue
-            if feed.awaiting_answer:
-                deadline = since + self._settings.park_seconds
-            elif cli.jobs and not cli.gone:
-                deadline = since + self._settings.background_seconds
-            else:
-                deadline = 0 if cli.gone else cli.unasked_turn_until
             if time.monotonic() < deadline:
                 await self._wait(deadline)
             elif feed.awaiting_answer:
                 raise Parked
             else:
-                if cli.jobs:
-                    self._transcript.think("My background jobs did not finish in time, and are being ended.")
                 return []
 
     def _record(self, event: Lasting) -> None:

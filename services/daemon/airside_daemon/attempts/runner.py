@@ -14,6 +14,7 @@ from airside_daemon.attempts.checks import Checks
 from airside_daemon.attempts.clocks import within
 from airside_daemon.attempts.conversation import Conversation, Parked, TurnFailed
 from airside_daemon.attempts.ending import failed, finish, save_work
+from airside_daemon.attempts.file_calls import TaskFiles
 from airside_daemon.attempts.prompts import PromptFeed
 from airside_daemon.attempts.skills import fetch_skills
 from airside_daemon.attempts.transcript import Transcript, masker_for
@@ -130,7 +131,8 @@ class Runner:
             self._conversation = Conversation(
                 self._brief, workplace, self._settings, self._transcript, self._feed, attachments
             )
-            with tracing.step("agent"):
+            files = TaskFiles(self._brief, server, self._token, attachments, self._conversation.copy_file)
+            with tracing.step("agent"), files.answering():
                 await self._conversation.open()
                 await Checks(workplace, self._settings, self._transcript).pass_with(self._conversation)
         except Parked:

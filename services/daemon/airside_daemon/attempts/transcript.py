@@ -52,6 +52,7 @@ class Transcript:
         self._sending: asyncio.TimerHandle | None = None
         self._passage: str | None = None
         self._passage_timer: asyncio.Handle | None = None
+        self._response = self._kept_response = ""
         self._call: tuple[str, Any, dict[str, Any]] | None = None
         """The last tool call and how it is shown, which its result repeats."""
         self._raw: list[str] = []
@@ -149,7 +150,14 @@ class Transcript:
         body = self.shown(text)
         if self._passage is not None and self._passage.strip() == body.strip():
             self._take_passage()
+        if self._kept_response not in body:
+            body = f"{self._kept_response}\n\n{body}"
+        self._response = body
         self.add(Activity(type="response", body=body))
+
+    def keep_response(self) -> None:
+        """Let the answer so far open each later one, since only the last becomes a comment."""
+        self._kept_response = self._response[-SHOWN_BYTES:]
 
     def _preview_passage(self) -> None:
         self._append(Activity(type="thought", body=self._passage or "", ephemeral=True))

@@ -5,16 +5,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from airside_daemon.backends import events
+from airside_daemon.backends import codex_keys, events
 from airside_daemon.backends.driver import questions_of
-from airside_daemon.backends.interface import BOARD_SERVER, Image
+from airside_daemon.backends.interface import BOARD_SERVER, Emit, Image, Launch
 from airside_daemon.backends.jsonrpc import Respond, RpcDriver, client_info
 from airside_daemon.backends.lines import Json, text_of
 from airside_daemon.backends.pipes import CliError
 from airside_daemon.backends.plans import plan_of
 from airside_daemon.backends.usage import Spent
+from airside_daemon.descriptors.schema import Descriptor
 
 _USAGE = ("inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTokens")
+_JOB_OUTPUT_CHARACTERS = 16_000
 
 
 class CodexDriver(RpcDriver):
@@ -24,8 +26,14 @@ class CodexDriver(RpcDriver):
     _totals: Spent | None = None
     _early_steers: tuple[tuple[str, str, Sequence[Image]], ...] = ()
 
+    def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
+        super().__init__(descriptor, launch, emit)
+        self._api_key = codex_keys.api_key(launch.env)
+        self._jobs: dict[str, Any] = {}
+        """The commands that outlived their turns, by the id of their call."""
+
     def arguments(self) -> list[str]:
-        return ["app-server", "--listen", "stdio://"]
+        return ["app-server", "--listen", "stdio://", *(codex_keys.IN_MEMORY if self._api_key else ())]
 
     def offer_skills(self, folder: Path) -> list[str]:
         self._skills = folder
@@ -34,6 +42,8 @@ class CodexDriver(RpcDriver):
     async def greet(self) -> None:
         await self.call("initialize", {"clientInfo": client_info(), "capabilities": {"experimentalApi": True}})
         self.notify("initialized", {})
+        if self._api_key and (await self.call("account/read", {}))["requiresOpenaiAuth"]:
+            await self.call("account/login/start", {"type": "apiKey", "apiKey": self._api_key})
 
     async def survey(self) -> list[str]:
         account = await self.call("account/read", {})
@@ -100,6 +110,9 @@ class CodexDriver(RpcDriver):
             self.post("thread/backgroundTerminals/clean", {"threadId": self._thread_id})
 
     def notified(self, method: str, params: Json) -> None:
+        if method == "item/completed" and params["item"]["id"] in self._jobs:
+            self._job_ended(params["item"])
+            return
         if not self.in_turn:
             return
         if params.get("threadId", self._thread_id) != self._thread_id:  # a subagent's
@@ -129,8 +142,7 @@ class CodexDriver(RpcDriver):
             case "error" if params.get("willRetry"):
                 self.emit(events.Notice(params["error"]["message"]))
             case "turn/completed":
-                turn = params["turn"]
-                self.finish(None if turn["status"] == "completed" else _turn_error(turn))
+                self._turn_completed(params["turn"])
             case _ if method.lower().endswith("delta"):
                 self.progress()
 
@@ -141,6 +153,23 @@ class CodexDriver(RpcDriver):
             self.add_to_turn(*steer)
         if self.interrupted:
             self.cancel_turn()
+
+    def _turn_completed(self, turn: Json) -> None:
+        if turn["status"] != "completed":
+            self.finish(_turn_error(turn))
+            return
+        if running := {call_id: command for call_id, (tool, command) in self.tools.items() if tool == "shell"}:
+            for call_id in running:
+                self.end_tool(call_id, "It goes on in the background.")
+            self._jobs |= running
+            self.emit(events.BackgroundJobs(len(self._jobs), wakes=False))
+        self.finish()
+
+    def _job_ended(self, item: Json) -> None:
+        command, output = self._jobs.pop(item["id"])["command"], item.get("aggregatedOutput") or ""
+        quoted = "\n".join(f"> {line}" for line in output[-_JOB_OUTPUT_CHARACTERS:].splitlines())
+        self.emit(events.JobEnded(f"Your background job `{command}` exited with {item.get('exitCode')}:\n{quoted}"))
+        self.emit(events.BackgroundJobs(len(self._jobs), wakes=False))
 
     def _count(self, usage: Json) -> None:
         """The total includes earlier processes, and may be reported twice."""

@@ -95,6 +95,15 @@ class BackgroundJobs:
     """How many jobs the CLI says are still running. When one ends, the CLI may take another turn unasked."""
 
     count: int
+    wakes: bool = True
+    """False for a CLI that takes no such turn. It gives a `JobEnded` for each instead."""
+
+
+@dataclass(frozen=True, slots=True, config=_LAZY)
+class JobEnded:
+    """A background job's result, worded for the model, which gets it only if it is prompted with it."""
+
+    text: str
 
 
 @dataclass(frozen=True, slots=True, config=_LAZY)
@@ -116,6 +125,6 @@ class Result:
 
 Event = (
     Text | Thinking | Progress | Notice | ToolUse | ToolResult | Plan | Question | Approval | Delivered
-    | Conversation | BackgroundJobs | RawLines | Usage | Result
+    | Conversation | BackgroundJobs | JobEnded | RawLines | Usage | Result
 )  # fmt: skip
 """`Plan` and `Usage` are the protocol's reports. `Usage` holds this process's totals so far, priced."""

@@ -1,0 +1,47 @@
+"""What the board tools ask of the daemon that runs their agent, since only it reaches the sandbox."""
+
+from typing import ClassVar
+
+from airside_protocol.briefs import Attachment
+from airside_protocol.wire import Message
+
+
+class FileCall(Message):
+    subject: ClassVar[str]
+    seconds: ClassVar[float]
+    """How long the api waits for the answer."""
+
+    task_id: str
+
+
+class AttachFile(FileCall):
+    """Upload a file that the agent can read, with the agent's token. The answer is `Attached`."""
+
+    subject = "attach_file"
+    seconds = 600
+
+    path: str
+    name: str
+    issue: str
+
+
+class Attached(Message):
+    name: str
+    url: str
+
+
+class PlaceFiles(FileCall):
+    """Put these attachments in the sandbox, if they are not there yet. The answer is `Placed`."""
+
+    subject = "place_files"
+    seconds = 30
+
+    attachments: list[Attachment]
+
+
+class Placed(Message):
+    paths: dict[str, str]
+    """By the attachment's id."""
+
+
+FILE_CALLS: dict[str, type[AttachFile | PlaceFiles]] = {call.subject: call for call in (AttachFile, PlaceFiles)}
