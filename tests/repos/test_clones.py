@@ -181,3 +181,17 @@ def test_an_export_carries_repositories_to_a_workspace_that_then_gets_their_clon
     assert other.json("apply", "-", input=f"repos:\n- name: shop\n  remote: {SSH}\n  folder: ./") == []
     assert "airside repo edit" in other.refusal("apply", "-", input="repos:\n- name: shop\n  setup_env: {A: b}")
     assert "needs a `url`" in other.refusal("apply", "-", input="repos:\n- name: shpo\n  setup: make")
+
+
+@pytest.mark.parametrize("how", ["add", "edit"])
+def test_a_follow_up_goes_on_after_the_clone_has_moved(workspace, start_daemon, make_repo, how):
+    board, old = Board(workspace, start_daemon(workspace.client)), make_repo(name="shop")
+    board.daemon.cli("repo", "add", old)
+    key = board.issue(to=board.agent("write one.txt first", "say Done."))
+    board.settle(key)
+    new = old.rename(old.with_name("moved"))
+    board.daemon.cli("repo", *(["add", new] if how == "add" else ["edit", "shop", "--path", new]))
+    board.client.issues.comment(key, script("shell cp one.txt two.txt", "say Done."))
+    tasks = board.settle(key)
+    assert [task["failure"] for task in tasks] == [None, None]
+    assert git(new, "show", f"{tasks[0]['branch']}:two.txt") == "first"

@@ -42,7 +42,7 @@ class _Project:
         try:
             found = parse(text) if (text := self.text(name)) else {}
         except (ValueError, RecursionError) as error:
-            output.note(f"{self.folder / name} cannot be read, so nothing is proposed from it: {error}.")
+            output.note(f"{self.folder / name} cannot be read, so some commands may not be proposed: {error}.")
             return {}
         for key in keys:
             found = found.get(key) if isinstance(found, dict) else None
