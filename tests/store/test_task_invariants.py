@@ -48,7 +48,7 @@ VIOLATIONS = {
     "a response posted twice": "select task_id from comments where task_id is not null group by 1 having count(*) > 1",
     "a fenced attempt's result accepted": """
         select c.id from comments c join tasks t on t.id = c.task_id
-        where t.status <> 'completed' or c.body <> 'Result of attempt ' || t.attempt""",
+        where t.live or c.body <> 'Result of attempt ' || t.attempt""",
     "too many tries": "select id from tasks where failures >= 3",
     "a wait with no reason": "select id from tasks t where status = 'queued' and waiting_for(t) is null",
 }
