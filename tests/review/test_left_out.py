@@ -80,6 +80,18 @@ def test_the_agents_file_outlives_the_clean_up_after_a_merge_and_can_still_be_ta
     assert job.git("show", "main:build/report.md") == "Findings"
 
 
+def test_work_is_checked_and_delivered_after_the_agent_starts_a_new_repository(work):
+    job = work("append a.txt more", "shell rm -rf .git; git init -q", checks=["git diff --check HEAD"])
+    assert (job.status(), job.branch()["checks"], job.branch()["files"]) == ("in_review", "passed", 1)
+
+
+def test_an_agent_cannot_close_an_issue_whose_only_product_is_left_out(work):
+    assert (
+        work("write build/report.md Findings", 'tool update_issue {"status": "done"}', files=IGNORING).status()
+        == "in_review"
+    )
+
+
 def test_only_the_owner_of_a_private_machine_takes_files_in(workspace, start_daemon, make_repo):
     board = Board(workspace, start_daemon(workspace.client))
     job = Work(board, make_repo(IGNORING)).run("write build/report.md Findings")

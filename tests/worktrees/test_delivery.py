@@ -149,6 +149,13 @@ def test_an_unsafe_file_that_the_repository_already_has_stops_nothing(checkout):
     assert changed(Session(checkout).task("touch fixture/work; git add .; git commit -qm mine")) == ["fixture/work"]
 
 
+def test_a_gitmodules_that_git_cannot_read_stops_no_follow_up(checkout):
+    session = Session(checkout)
+    session.task("echo '[' >.gitmodules")
+    commit_on(checkout, session.branch, "mine")
+    assert changed(session.task("rm .gitmodules")) == ["mine"]
+
+
 def test_a_look_at_another_commit_changes_nothing(checkout):
     session = Session(checkout)
     session.task("touch one")

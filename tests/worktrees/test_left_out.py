@@ -85,6 +85,23 @@ def test_source_is_never_left_out_by_its_folders_name(checkout):
     assert (changed(handover), left_out(handover)) == (paths, {})
 
 
+def test_source_is_delivered_from_a_new_folder_that_a_tool_also_wrote_in(checkout):
+    source = [
+        "app/main.py",
+        "lambda/handler.py",
+        "native/CMakeLists.txt",
+        "pyproject.toml",
+        "src/lib/x.py",
+        "src/temp.py",
+    ]
+    products = write(
+        *("app/pyvenv.cfg", "app/bin/activate", "native/CMakeCache.txt", "native/CMakeFiles/x.o"),
+        *("lambda/yaml/__init__.py", "lambda/PyYAML-6.0.dist-info/INSTALLER"),
+    )
+    record = "echo yaml/__init__.py,, >lambda/PyYAML-6.0.dist-info/RECORD"
+    assert changed(Session(checkout).task(f"{write(*source)}; {products}; {record}")) == source
+
+
 def test_what_the_target_tracks_is_source_but_a_new_install_beside_it_is_not(checkout):
     tracked = write("go.mod", "vendor/modules.txt", "package.json", "node_modules/patched/index.js")
     sh(checkout, f"{tracked}; git add .; git commit -qm vendored")

@@ -80,7 +80,7 @@ async def deliver_one(
         if record.head != head:  # the target was rewritten, and the work has followed it
             base, changes = record.base, await diff(origin.mirror, record.base, record.head)
         delivery = report(folder, record, base, changes, handover)
-        if is_unchanged:
+        if is_unchanged and not record.repo.skips_checks:  # a reviewer is not meant to add anything
             delivery.only_left_out = written[:_NAMED_PATHS]
         marked = await unresolved(origin.mirror, base, record.head, changes.with_conflict_markers, unmerged)
         if marked and not handover.failure:
@@ -124,6 +124,7 @@ async def save_mending(
     except BrokenGitFolder as error:
         if error.code == "disk_full":
             raise
+    await inside.stand_down(folder, record)  # its sandbox shows the history that the old .git borrowed
     aside = await rebuild_git_folder(folder, record)
     notes.append(
         "The worktree's .git was removed or damaged, so it was made again. The agent's files are delivered as they are."
@@ -156,8 +157,8 @@ async def _take_stock(folder: SessionFolder, record: Record, saved: Saved, notes
     written = await asyncio.to_thread(left_out.take_stock, folder, record, saved)
     if written:
         notes.append(
-            f"Left out of the branch, though the agent wrote there: {listed(written)}. "
-            f"The review says why, and can take it in. It is in {folder.work / record.name}."
+            f"The agent's files at {listed(written)} are left out of the branch, and stay in "
+            f"{folder.work / record.name}. The review says why, and can take them in."
         )
     return written
 

@@ -53,6 +53,12 @@ async def stand_by(folder: SessionFolder, record: Record) -> None:
                 del _standing_by[path]
 
 
+async def stand_down(folder: SessionFolder, record: Record) -> None:
+    """End the sandbox that stands by, so that the next command starts a new one."""
+    if waiting := _standing_by.get(folder.work / record.name):
+        await waiting.close()
+
+
 @contextlib.asynccontextmanager
 async def git_in(folder: SessionFolder, record: Record, also_read: Sequence[Path] = ()) -> AsyncIterator[ShellGit]:
     """Give git in the record's worktree, in a sandbox that also shows `also_read`. Hold the session folder's lock."""

@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from airside_protocol.limits import MIB
+
 Kind = Literal["dependencies", "cache", "build"]
 
 PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
@@ -20,7 +22,8 @@ class Rule(NamedTuple):
     """A file or folder is of this kind if its name fits and each piece of evidence is found.
 
     Names and evidence are shell patterns, with `|` between alternatives. Evidence is a path from the file or folder
-    itself, so `../x` lies beside it. `{stem}` stands for its name without the last suffix.
+    itself, so `../x` lies beside it. `{stem}` stands for its name without the last suffix. What follows a `!`
+    must not be found.
     """
 
     kind: Kind
@@ -32,6 +35,7 @@ def _rules(kind: Kind, *rows: tuple[str, ...]) -> list[Rule]:
     return [Rule(kind, name, tuple(evidence)) for name, *evidence in rows]
 
 
+_PROJECT = "CMakeLists.txt|pyproject.toml|package.json|go.mod|Cargo.toml"
 _PYTHON = "../pyproject.toml|../setup.py|../setup.cfg"
 _GRADLE = "../build.gradle|../build.gradle.kts|../settings.gradle|../settings.gradle.kts"
 _C_SOURCE = "../{stem}.c|../{stem}.cc|../{stem}.cpp|../{stem}.cxx|../{stem}.s|../{stem}.S|../{stem}.pyx"
@@ -40,11 +44,11 @@ _HEX = "[0-9a-f][0-9a-f]"
 RULES = [
     *_rules(
         "dependencies",
-        ("*", "pyvenv.cfg", "bin|lib|Lib|Scripts"),
+        ("*", "pyvenv.cfg", "bin|lib|Lib|Scripts", f"!*.py|{_PROJECT}"),
         ("bin|lib|lib64|include", "../pyvenv.cfg", "../bin/activate"),  # an environment made among the source
         ("pyvenv.cfg", "../bin/activate"),
         ("*", "conda-meta/history"),
-        ("*", "*.dist-info/RECORD", "*.dist-info/INSTALLER"),  # pip install --target
+        ("*.dist-info", "RECORD", "INSTALLER"),
         ("node_modules", ".package-lock.json|.modules.yaml|.pnpm|.yarn-integrity|.yarn-state.yml|.bin"),
         ("node_modules", "../package.json"),
         ("bower_components", "*/.bower.json"),
@@ -60,7 +64,7 @@ RULES = [
     ),
     *_rules(
         "cache",
-        ("*", "CACHEDIR.TAG"),  # cargo, uv, pytest, mypy, ruff, ccache and others
+        ("*", "CACHEDIR.TAG", f"!{_PROJECT}"),  # cargo, uv, pytest, mypy, ruff, ccache and others
         ("*pnpm*|*store*", f"v[0-9]*/files/{_HEX}|v[0-9]*/index/{_HEX}|v[0-9]*/index.db"),
         ("*", "_cacache/index-v5|_cacache/content-v2"),
         ("*", "trim.txt", _HEX),  # Go's build cache
@@ -78,8 +82,8 @@ RULES = [
     ),
     *_rules(
         "build",
-        ("*", "CMakeCache.txt", "CMakeFiles"),
-        ("CMakeFiles|CMakeCache.txt|cmake_install.cmake", "../CMakeCache.txt", "../CMakeFiles"),
+        ("*", "CMakeCache.txt", "CMakeFiles", f"!{_PROJECT}"),
+        ("CMakeFiles|CMakeCache.txt|cmake_install.cmake|Makefile", "../CMakeCache.txt", "../CMakeFiles"),
         ("*", "meson-private/coredata.dat"),
         ("target", ".rustc_info.json|*/.fingerprint|*/.cargo-lock|debug/deps|release/deps", "../Cargo.toml"),
         ("target", "maven-status|maven-archiver|classes|*.jar", "../pom.xml"),
@@ -89,15 +93,17 @@ RULES = [
         ("_build", "*/lib", "../mix.exs|../rebar.config"),
         (".build", "workspace-state.json", "../Package.swift"),
         ("*.egg-info", "PKG-INFO"),
-        ("lib|lib.*|temp.*|bdist.*", "../bdist.*|../temp.*", _PYTHON.replace("../", "../../")),
+        ("lib|lib.*-*|temp.*-*|bdist.*-*", "../bdist.*-*|../temp.*-*-*", _PYTHON.replace("../", "../../")),
         ("dist", "*.whl|*-[0-9]*.tar.gz", _PYTHON),
         (".next", "BUILD_ID|build-manifest.json|trace|cache"),
         (".nuxt|.output|.svelte-kit|.astro|.angular|.docusaurus", "../package.json"),
-        ("dist|build|out", "*.js.map|*.[cm]js.map|assets/*-*.js|static/js/main.*.js|_next", "../package.json"),
+        ("dist|build|out", "*.js.map|*.[cm]js.map", "../package.json"),
+        ("dist|build|out", "index.html", "assets/*-*.js|static/js/main.*.js|_next", "../package.json"),
         ("htmlcov", "status.json", "index.html"),
         ("coverage", "lcov.info|coverage-final.json|clover.xml", "../package.json"),
         ("*", ".buildinfo", "searchindex.js"),  # Sphinx
         ("*.o|*.obj", _C_SOURCE),
+        ("*.a", "../*.o"),
         ("*.class", "../*.java|../*.kt|../*.scala"),
     ),
 ]
@@ -115,6 +121,7 @@ class Files:
         self._roots, self._programs = roots, programs
         self._given: dict[str, set[str]] = defaultdict(set)
         self._names: dict[str, set[str]] = {}
+        self._installed: dict[str, set[str]] = {}
         for path in paths:
             while path:
                 path, _, name = path.rpartition("/")
@@ -138,7 +145,21 @@ class Files:
         """Say what a tool made this file or folder as, or None if nothing shows that one did."""
         if rule := next(iter(self.rules_for(path)), None):
             return rule.kind
+        folder, _, name = path.rpartition("/")
+        if name.lower() in self._installed_in(folder):
+            return "dependencies"
         return "build" if self._is_compiled(path) else None
+
+    def _installed_in(self, folder: str) -> set[str]:
+        """Return the names that `pip install --target` put in a folder, which may hold source too."""
+        if folder not in self._installed:
+            names = self._installed[folder] = set()
+            for package in (name for name in self.names_in(folder) if name.endswith(".dist-info")):
+                if any(self.rules_for(path := f"{folder}/{package}".removeprefix("/"))):
+                    paths = os.fsdecode(self._read(f"{path}/RECORD", 4 * MIB)).lower().splitlines()
+                    names.update(re.split("[/,]", line.replace("../", ""))[0] for line in paths)
+                    names.update(package.lower().partition("-")[0] + suffix for suffix in ("", ".py"))
+        return self._installed[folder]
 
     def rules_for(self, path: str) -> Iterable[Rule]:
         """Yield the rules that recognise this file or folder."""
@@ -153,7 +174,8 @@ class Files:
         """Say whether each piece of evidence is found from `path`."""
         stem = re.sub(r"[*?[]", r"[\g<0>]", path.rpartition("/")[2].rpartition(".")[0])
         return all(
-            any(self._has(path, choice.replace("{stem}", stem).split("/")) for choice in piece.split("|"))
+            any(self._has(path, choice.replace("{stem}", stem).split("/")) for choice in piece.lstrip("!").split("|"))
+            != piece.startswith("!")
             for piece in evidence
         )
 
@@ -177,11 +199,12 @@ class Files:
         return (path in self._programs or self._starts_as_a_program(path)) and self.shows(path, _MANIFESTS)
 
     def _starts_as_a_program(self, path: str) -> bool:
-        try:
-            mode = os.lstat(f"{self.root}/{path}").st_mode if self.root else 0
-            if not (stat.S_ISREG(mode) and mode & stat.S_IXUSR):
-                return False
-            with os.fdopen(os.open(f"{self.root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                return file.read(4) in PROGRAM_STARTS
-        except OSError:
-            return False
+        return os.access(f"{self.root}/{path}", os.X_OK) and self._read(path, 4) in PROGRAM_STARTS
+
+    def _read(self, path: str, size: int) -> bytes:
+        """Return the start of a regular file, or nothing. The agent may have put a link or a pipe there."""
+        with contextlib.suppress(OSError):
+            if self.root and stat.S_ISREG(os.lstat(self.root / path).st_mode):
+                with os.fdopen(os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                    return file.read(size)
+        return b""

@@ -8,7 +8,7 @@ from airside_daemon.worktrees.git import Git, GitFailed
 
 _UNSEEN_ON_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _GIT_FOLDER = re.compile(r"(^|\\)(\.git|git~1)[. ]*($|[:\\])", re.I)
-_COMPLAINT = re.compile(r"object (?P<object>[0-9a-f]{40,64}): (?P<check>[a-z]+[A-Z]\w+): ")
+_COMPLAINT = re.compile(r"error: object (?P<object>[0-9a-f]{40,64}): (?P<check>[a-z]+[A-Z]\w+): ")
 
 
 class Rejection(NamedTuple):
