@@ -1,4 +1,4 @@
-"""Answers the services' calls to merge, publish or add to a session's work, by an ordinary NATS reply."""
+"""Answers the services' calls about a session's work and files, by an ordinary NATS reply."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,8 +8,10 @@ from nats.aio.msg import Msg
 from pydantic import ValidationError
 
 from airside_daemon import amending, sessions, worktrees
+from airside_daemon.attempts import file_calls
 from airside_daemon.connection import Connection
 from airside_protocol.failures import AttemptFailed
+from airside_protocol.file_calls import FILE_CALLS
 from airside_protocol.landings import CALLS, SECONDS, Branch, Landing
 from airside_protocol.problems import Problem
 from airside_protocol.wire import REFUSAL_HEADER, Message, Refusal
@@ -33,9 +35,11 @@ async def answer(connection: Connection, message: Msg) -> None:
 
 
 async def _handle(name: str, payload: bytes) -> Message:
-    if name not in CALLS:
+    if name not in CALLS and name not in FILE_CALLS:
         return Refusal(code="protocol", message=f"This machine's daemon cannot `{name}`. Upgrade Airside there.")
     try:
+        if name in FILE_CALLS:
+            return await file_calls.answer(name, payload)
         return await _alone(name, CALLS[name].model_validate_json(payload))
     except ValidationError:
         return Refusal(code="invalid", message=f"The daemon could not read the request to `{name}`.")
