@@ -20,7 +20,8 @@ with tasks_in_trouble as (
     select 'approval', t.created_at, t.issue_id, t.session_id, mine.machine_id, null
     from queue_heads(:workspace_id) h,
          lateral (select machine_id from placements p
-                  where p.agent_id = h.agent_id and h.home_id in ('', p.home_id) and p.owner_id = :actor_id limit 1) mine,
+                  where p.agent_id = h.agent_id and allows_home(h.home_id, p.home_id) and p.owner_id = :actor_id
+                  limit 1) mine,
          lateral (select * from waiting_tasks w
                   where w.workspace_id = :workspace_id
                     and (w.agent_id, w.home_id, w.cleared_by) = (h.agent_id, h.home_id, h.cleared_by) offset 0) t
