@@ -87,7 +87,7 @@ async def follow(folder: SessionFolder, record: Record, former_branch: str, comm
         if commit:
             await git("stash", "-q")  # edits made by hand since the last task
             await git("checkout", "-q", "-f", "-B", record.branch, commit)
-            if (git.cwd / ".gitmodules").exists():
+            if (await git.attempt("config", "--file", ".gitmodules", "--list")).returncode == 0:
                 await git("submodule", "-q", "update", "--recursive")
         elif record.branch != former_branch:
             await git("branch", "-M", record.branch)
