@@ -48,6 +48,27 @@ async def test_a_waiting_task_runs_in_any_clone_and_its_session_stays_there(boar
     assert "machine-1, which is full" in board.tasks(keys[1])[-1]["waiting_for"]
 
 
+async def test_an_issue_that_was_written_in_a_clone_waits_for_that_clone(board, machine):
+    here, elsewhere, agent = await machine(), await machine(), board.agent()
+    add_clone(board.client, here)
+    add_clone(board.client, elsewhere)
+    board.issue(to=agent, home_id=here.id)
+    await begin(here)
+    key = board.issue(to=agent, home_id=here.id)
+    assert "machine-0, which is full" in board.tasks(key)[0]["waiting_for"]
+
+
+async def test_a_members_own_clone_comes_before_a_shared_one(board, machine):
+    bob = add_member(board.workspace, "Bob")
+    shared, his = await machine(slots=9), await machine(bob, slots=4)
+    board.client.patch(f"machines/{shared.id}", {"shared": True})
+    add_clone(board.client, shared)
+    add_clone(bob, his)
+    agent = bob.agents.create({"name": "his", "runtime": "scripted"})["name"]
+    keys = [bob.issues.create({"title": "Work", "to": agent})["key"] for _ in range(5)]
+    assert [(await daemon.claim())["issue"] for daemon in (his, his, his, his, shared)] == keys
+
+
 async def test_a_withdrawn_clone_hands_its_sessions_to_another(board, machine):
     first = await machine()
     add_clone(board.client, first)

@@ -120,7 +120,7 @@ def _offer_commands(client: Client, clone: local_repos.Clone, repo: Any, request
     """Propose the checks and the run command that the repository lacks. Return it as it is afterwards."""
     from airside_cli import project_files
 
-    file = repo["paths"][0]["file"] or {}
+    file = _file_of(repo)
     found = project_files.propose(clone.root, repo["folder"] or file.get("folder"))
     proposed: Any = {
         name: value
@@ -152,10 +152,20 @@ def _source(repo: Any) -> str:
     return f"{source} and {others} more" if others > 0 else source
 
 
+def _file_of(repo: Any) -> Any:
+    """Return what its airside.toml sets, as it was last read here or else in its oldest clone."""
+    path = local_repos.path_here(repo) or next(iter(repo["paths"]), None)
+    return (path and path["file"]) or {}
+
+
+def _checks(repo: Any) -> Any:
+    return repo["checks"] or _file_of(repo).get("checks")
+
+
 @command.command(name="list")
 def list_repos(*, json: Json = False) -> None:
     """List the repositories."""
-    columns: output.Columns = ("name", ("source", _source), "folder", "checks")
+    columns: output.Columns = ("name", ("source", _source), "folder", ("checks", _checks))
     output.table(signin.connect().repos.each(), json, columns, "No repositories yet; run `airside repo add PATH`.")
 
 
@@ -166,8 +176,7 @@ def show(name: str, /, *, json: Json = False) -> None:
     here = local_repos.path_here(repo)
     if here and (clone := local_repos.Clone.holding(Path(here["path"]))):
         here["file"] = clone.settings_file()
-    read = here or next(iter(repo["paths"]), None)
-    file: Any = (read and read["file"]) or {}
+    file = _file_of(repo)
 
     def with_origin(setting: str) -> output.Column:
         value = output.word(repo[setting] or file.get(setting))

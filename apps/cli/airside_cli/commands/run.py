@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from airside_chassis.home import home_id
 from airside_cli import following, local_repos, output, signin
 from airside_cli.arguments import given
 from airside_cli.options import Flag, Json, Text
@@ -43,16 +44,19 @@ def command(
     """
     client = signin.connect()
     agent = client.agents.get(to)["id"] if to else _default_agent(client)
+    here = None
     if repo is None and (clone := local_repos.Clone.holding(Path.cwd())):
         current = local_repos.add_current(client, clone)
-        repo = [current["id"]]
+        repo, here = [current["id"]], home_id()
         if not json and (clone.within or current["folder"]):
             place = f"the folder {current['folder']}" if current["folder"] else "the root"
             output.note(f"The agent works in {place} of {clone.root}, as the repository {current['name']}.")
     first_line = text.strip().partition("\n")[0].strip()
     title = first_line if len(first_line) <= _TITLE_CHARACTERS else first_line[: _TITLE_CHARACTERS - 1] + "…"
     body = "" if title == text.strip() else text
-    issue = client.issues.create(given(title=title, body=body, repos=repo, to=agent, when_online=when_online))
+    issue = client.issues.create(
+        given(title=title, body=body, repos=repo, to=agent, when_online=when_online, home_id=here)
+    )
     if not json:
         output.note(f"{issue['key']}: {client.url}/{client.workspace}/issues/{issue['key']}")
     task = client.tasks.all(issue=issue["key"])[0]

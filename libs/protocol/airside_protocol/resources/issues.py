@@ -69,6 +69,8 @@ class IssueCreate(IssueFields):
     title: Title
     to: NotRequired[Reference | None]
     when_online: NotRequired[bool]
+    home_id: NotRequired[Name]
+    """As `airside run` sends it: of a repository's several clones, agents work in the one there if they may."""
     attachments: NotRequired[References]
     """The ids of files that you uploaded with no issue. They are the issue's before its agent starts."""
 

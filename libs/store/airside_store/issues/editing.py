@@ -27,6 +27,8 @@ async def create(tx: Transaction, fields: IssueCreate) -> Row:
     issue = await _insert(tx, fields)
     tx.after_commit(subjects.OUTBOX)
     await _link(tx, issue, fields)
+    if "home_id" in fields:
+        await sql.set_asked_from(tx, id=issue["id"], home_id=fields["home_id"])
     await attachments.claim(tx, issue["id"], fields.get("attachments", []))
     if to := fields.get("to"):
         await delegation.assign(tx, issue, {"to": to, "when_online": fields.get("when_online", False)})
@@ -48,7 +50,7 @@ async def create_started(tx: Transaction, title: str, body: str, agent_id: str, 
 
 async def create_and_show(caller: Caller, fields: IssueCreate) -> str:
     """An issue with no links and nobody to do it takes one statement, so it needs no transaction around it."""
-    has_links = any(fields.get(name) for name in (*_LINKS, "to", "attachments"))
+    has_links = any(fields.get(name) for name in (*_LINKS, "to", "attachments", "home_id"))
     if has_links or attachments.linked_from(fields.get("body", "")) or before_commit.get():
         async with caller.write() as tx:
             issue = await create(tx, fields)

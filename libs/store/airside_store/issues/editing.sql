@@ -50,3 +50,6 @@ select id, 'sub_issues' from issues where id = :parent_id;
 
 -- name: delete!
 delete from issues where id = :id;
+
+-- name: set_asked_from!
+update issues set asked_from = :home_id where id = :id;

@@ -69,13 +69,30 @@ create function allows_home(wanted text, home text) returns boolean language sql
                 else wanted in ('', home) end
 $$;
 
--- The `home_id` of a session's next task. Among several clones, it goes to the work that it takes over if its agent may
--- run there, and else stays with its worktree.
+-- The home in whose clone the issue was written, as by `airside run`.
+alter table issues add column asked_from text;
+
+-- As `placements` decides it, but counting machines that are offline.
+create function may_use_home(agent uuid, home text) returns boolean language plpgsql stable as $$
+begin
+    return exists (
+        select from agents a
+        join machines m on m.workspace_id = a.workspace_id and m.home_id = home and m.token_hash is not null
+        join runtimes r on r.machine_id = m.id and r.kind = a.runtime
+        where a.id = agent and coalesce(a.machine_id, m.id) = m.id and m.labels @> a.labels
+          and (m.shared or m.owner_id = a.owner_id));
+end
+$$;
+
+-- The `home_id` of a session's next task. Among several clones it takes the first that it can of: the one with the work
+-- that it takes over, the one with its worktree, the one that its issue was written in, and any.
 create or replace function home_of(session uuid) returns text language plpgsql stable as $$
 declare
     repo_ids uuid[] := array(select r.id from session_repos x join repos r on r.id = x.repo_id and r.url is null
                              where x.session_id = session order by r.id);
     homes text[];
+    s sessions;
+    earlier text;
 begin
     if repo_ids = '{}' then
         return '';
@@ -85,23 +102,19 @@ begin
     if cardinality(homes) = 1 then
         return homes[1];
     end if;
+    select * into s from sessions where id = session;
+    earlier := coalesce((select home_id from sessions where id = s.predecessor_id),
+                        (select home_id from sessions where id = (select source_of(session))));
     return coalesce(
-        (select m.home_id
-         from sessions s
-         join agents a on a.id = s.agent_id
-         join machines m on m.workspace_id = s.workspace_id and m.token_hash is not null and m.home_id = coalesce(
-             (select home_id from sessions where id = s.predecessor_id),
-             (select home_id from sessions where id = (select source_of(session))))
-         where s.id = session and m.home_id = any (homes) and (m.shared or m.owner_id = a.owner_id)
-           and coalesce(a.machine_id, m.id) = m.id and m.labels @> a.labels
-           and (select 1 from runtimes where machine_id = m.id and kind = a.runtime) = 1
-         limit 1),
-        (select home_id from sessions where id = session and home_id = any (homes)),
+        case when earlier = any (homes) and may_use_home(s.agent_id, earlier) then earlier end,
+        case when s.home_id = any (homes) then s.home_id end,
+        (select asked_from from issues
+         where id = s.issue_id and asked_from = any (homes) and may_use_home(s.agent_id, asked_from)),
         'repos:' || array_to_string(repo_ids, ','));
 end
 $$;
 
--- These three differ from before only in asking `allows_home`.
+-- These three now ask `allows_home`, and an offer prefers the clone of the task's sponsor.
 create or replace function needs_approval(t tasks) returns boolean language plpgsql stable as $$
 begin
     return coalesce((
@@ -169,6 +182,7 @@ begin
                     from (select p.machine_id, p.lease_id, p.slots,
                                  case when p.machine_id = head.passed_over_by then 2
                                       when p.home_id = (select home_id from sessions where id = head.session_id) then 0
+                                      when starts_with(head.home_id, 'repos:') and p.owner_id = head.sponsor_id then 0
                                       else 1 end as preference
                           from placements p
                           where p.agent_id = head.agent_id and not p.draining and allows_home(head.home_id, p.home_id)

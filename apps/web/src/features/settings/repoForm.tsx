@@ -157,6 +157,10 @@ export function repoForm(repo: Repo): FormSpec {
     wide: true,
     fields: (
       <>
+        {!repo.url && <Clones repo={repo} />}
+        {!mayChange && (
+          <p className="text-muted">{t("Ask {{name}} to change these settings.", { name: repo.owner.name })}</p>
+        )}
         <fieldset disabled={!mayChange} className="flex min-w-0 flex-col gap-4">
           <Settings repo={repo} />
         </fieldset>
@@ -165,7 +169,6 @@ export function repoForm(repo: Repo): FormSpec {
         ) : (
           <SetupSecrets label={t("Setup secrets for your machines")} stored={ownSecrets(repo)} />
         )}
-        {!repo.url && <Clones repo={repo} />}
       </>
     ),
     save: (values) =>
