@@ -45,6 +45,7 @@ def session(stack, agent, repo, install, test):
     job = Job(stack.client, f"shell {install} && {clock} && {test} && {clock}", "say {result}", to=agent, repos=[repo])
     wait_for(lambda: time.sleep(1) or job.task()["saved"], timeout=1800)
     folder = stack.home / "sessions" / job.task()["session_id"]
+    assert (folder / "home/clock").exists(), job.replies()
     times = [float(word) - began for word in (folder / "home/clock").read_text().split()]
     assert len(times) == 2, job.replies()
     return Figures(*times, (received() - before) / 1e6, megabytes(folder))
@@ -69,9 +70,10 @@ def main():
     for name in ("clone", "install", "test"):
         parser.add_argument(name)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--path", action="append", default=[], help="a folder of programs to put first on PATH")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="airside-benchmark-") as scratch:
-        path = os.pathsep.join([*toolchains.search_path(), plain_path(Path(scratch, "bin"))])
+        path = os.pathsep.join([*given.path, *toolchains.search_path(), plain_path(Path(scratch, "bin"))])
         env = {name: value for name, value in os.environ.items() if name == "NODE_EXTRA_CA_CERTS"} | {"PATH": path}
         airsides_cache = Path(scratch, "only-airside")
         airsides_cache.mkdir()

@@ -43,7 +43,7 @@ def test_no_task_waits_for_the_usual_install_or_fails_on_it(workspace, start_dae
     wait_for(lambda: environments(daemon))
     job = Job(daemon.client, "say second", repos=[repo.name])
     assert job.ended()["status"] == "completed"
-    assert job.thought("left to the agent")["body"].endswith("`uv sync --frozen` exited with 2:\nno index")
+    assert job.thought("left to the agent")["body"].endswith("--compile-bytecode` exited with 2:\nno index")
 
 
 @pytest.mark.parametrize("ending", [("merge",), ("edit", "--status", "cancelled")])

@@ -20,7 +20,7 @@ _USUAL_INSTALLS = (
         "package-lock.json": ("npm", "npm ci"),
     },
     {
-        "uv.lock": ("uv", "uv sync --frozen"),
+        "uv.lock": ("uv", "uv sync --frozen --compile-bytecode"),
         "poetry.lock": ("poetry", "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"),
         "Pipfile.lock": ("pipenv", "PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev"),
         "requirements.txt": ("python3", "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt"),
