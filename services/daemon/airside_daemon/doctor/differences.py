@@ -1,5 +1,6 @@
 """Finds what the owner's terminal has and an agent's sandbox lacks, each with its remedy."""
 
+import asyncio
 import fnmatch
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from airside_daemon.doctor.line import Finding, Terminal
 from airside_daemon.environments.recipes import TOOLCHAINS
+from airside_daemon.owner_setup import left_behind
 from airside_daemon.runtimes import Discovery
 from airside_daemon.sandbox import Launcher, Sandbox
 from airside_daemon.sandbox.view import user_home
@@ -123,6 +125,12 @@ async def layers(sandbox: Sandbox) -> list[Finding]:
     return [_warning("caches", detail, "On Linux they need kernel 5.11, and the Airside home on a local disk.")]
 
 
-async def agent_clis(discovery: Discovery, repo: RepoBrief) -> list[Finding]:
+async def agent_clis(discovery: Discovery, repo: RepoBrief, sandbox: Sandbox) -> list[Finding]:
     """Find what will not come along of each installed CLI's set-up."""
-    return []
+    checkout, granted = Path(repo.path) if repo.path else None, (*sandbox.granted.read, *sandbox.granted.write)
+    found = []
+    for runtime in discovery.runtimes() if sandbox.enabled else ():
+        descriptor = (await discovery.find(runtime.kind)).descriptor
+        for difference in await asyncio.to_thread(left_behind, descriptor, checkout, granted=granted):
+            found.append(_warning(runtime.kind, *difference))
+    return found

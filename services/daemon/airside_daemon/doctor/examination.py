@@ -91,7 +91,7 @@ class Examination:
                 *await differences.ignored_files(tree),
                 *differences.credentials(tree.repo, has_secrets=bool(secrets)),
                 *await differences.layers(self.sandbox),
-                *await differences.agent_clis(self.discovery, tree.repo),
+                *await differences.agent_clis(self.discovery, tree.repo, self.sandbox),
             ]
             if not tree.repo.checks:
                 remedy = differences.edit(tree.repo, "--check CMD")
