@@ -8,7 +8,7 @@ select * from member_resources where id = :id;
 
 -- name: rejoin^
 with actor as (
-    update actors set active = true, name = (select name from users where id = :user_id)
+    update actors set active = true, name = free_name(workspace_id, id, type, (select name from users where id = :user_id))
     where not active and id = (select id from members where workspace_id = :workspace_id and user_id = :user_id)
     returning id
 )
@@ -17,7 +17,7 @@ update members set role = :role where id = (select id from actor) returning id;
 -- name: join^
 with actor as (
     insert into actors (workspace_id, type, name)
-    select :workspace_id, 'member', name from users u
+    select :workspace_id, 'member', free_name(:workspace_id, null, 'member', name) from users u
     where id = :user_id and not exists (select from members where workspace_id = :workspace_id and user_id = u.id)
     returning id
 )

@@ -21,5 +21,7 @@ from members m join actors a using (id)
 where m.user_id = :user_id and a.active order by a.created_at;
 
 -- name: rename!
-with renamed as (update users set name = :name where id = :user_id)
-update actors set name = :name where active and id = any (array(select id from members where user_id = :user_id));
+-- The same name again changes nothing, since a workspace may show it with a number.
+with renamed as (update users set name = :name where id = :user_id and name <> :name returning id)
+update actors set name = :name
+where active and id = any (array(select id from members where user_id = (select id from renamed)));
