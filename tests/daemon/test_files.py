@@ -44,6 +44,7 @@ def attached(job):
 
 
 READ_ALL = "shell cat $(echo '{prompt}' | grep -o '/[^ ]*/attachments/[^ )]*' | sort -u) | sort"
+READER = {"AIRSIDE_SCRIPT": f"{READ_ALL}\nsay {{result}}"}
 
 
 def test_an_issue_created_with_files_has_them_before_its_agent_starts(machine, client, tmp_path):
@@ -51,7 +52,7 @@ def test_an_issue_created_with_files_has_them_before_its_agent_starts(machine, c
     for number, file in enumerate(files):
         file.parent.mkdir(exist_ok=True)
         file.write_text(f"file {number}\n")
-    agent = new_agent(client, env={"AIRSIDE_SCRIPT": f"{READ_ALL}\nsay {{result}}"})
+    agent = new_agent(client, env=READER)
     options = [word for file in files for word in ("--attach", file)]
     key = json.loads(machine.cli("issue", "create", "Read", "--to", agent, *options, "--json").stdout)["key"]
     [reply] = wait_for(lambda: client.all(f"issues/{key}/comments"))
@@ -100,6 +101,14 @@ def test_a_link_in_an_answer_leads_to_the_file_even_if_it_is_another_issues(clie
     job.answer(client.url + file["url"])
     job.ended()
     assert job.replies() == ["S,M,L"]
+
+
+def test_a_sub_issue_has_its_parents_files(client):
+    parent = client.post("issues", {"title": "Redesign"})["key"]
+    upload(client, "brief.txt", b"Rounder corners", parent)
+    agent = new_agent(client, env=READER)
+    key = client.post("issues", {"title": "Round them", "parent": parent, "to": agent})["key"]
+    assert wait_for(lambda: client.all(f"issues/{key}/comments"))[0]["body"] == "Rounder corners"
 
 
 def test_a_file_that_the_server_has_lost_is_named_and_fails_nothing(stack, client):

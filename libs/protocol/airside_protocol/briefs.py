@@ -129,7 +129,7 @@ class Brief(AttemptId):
     """The session's earlier work, for a conversation that cannot be resumed."""
     prompts: list[Prompt]
     attachments: list[Attachment] = Field(default_factory=list)
-    """The issue's own, and any other that the context or a prompt links to. Oldest first."""
+    """Those of the issue and its parent, and any other that the context or a prompt links to. Oldest first."""
     resume_id: str | None = None
     movable: bool = False
     """Whether the server may give the task to another machine when this one's lease is lost."""

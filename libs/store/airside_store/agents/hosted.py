@@ -12,7 +12,18 @@ from airside_store.tasks import endings, queue, reports
 
 sql = queries.load(__file__)
 
-_SENT = {"session_id", "task_id", "workspace", "issue", "title", "instructions", "context", "summary", "prompts"}
+_SENT = {
+    "session_id",
+    "task_id",
+    "workspace",
+    "issue",
+    "title",
+    "instructions",
+    "context",
+    "summary",
+    "prompts",
+    "attachments",
+}
 
 
 async def create(tx: Transaction, fields: HostedAgentCreate, allowed: addresses.Networks) -> tuple[str, str]:

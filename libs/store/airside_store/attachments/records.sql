@@ -38,12 +38,14 @@ select pg_export_snapshot(), array(select id::text from attachments);
 delete from stray_files where id = :id;
 
 -- name: for_task
--- Those of the task's issue (all, or one uploader's), and those with these ids that the agent's token may fetch.
+-- Those of the task's issue and its parent (all, or one uploader's), and these ids, if its agent may fetch them.
 select a.id, a.name, a.size, a.resource ->> 'url' as url, a.resource -> 'uploader' ->> 'name' as uploader
 from tasks t, lateral (
     select * from attachment_resources
     where id = any (:ids::uuid[] || array(
-            select id from attachments where issue_id = t.issue_id and uploader_id = coalesce(:uploader_id, uploader_id)))
+            select id from attachments
+            where issue_id in (t.issue_id, (select parent_id from issues where id = t.issue_id))
+              and uploader_id = coalesce(:uploader_id, uploader_id)))
       and workspace_id = t.workspace_id and (issue_id is not null or uploader_id in (t.agent_id, t.sponsor_id))
     order by created_at desc limit :most) a
 where t.id = :task_id

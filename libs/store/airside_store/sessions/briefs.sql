@@ -3,7 +3,8 @@ select w.slug, w.name as workspace, w.guidance, s.title, s.spare, s.private_to i
     s.home_id, s.resume_id, s.resume_runtime, a.sealed_secrets,
     (select name from actors where id = t.sponsor_id) as sponsor,
     to_jsonb(a) - 'sealed_secrets' || jsonb_build_object('name', (select name from actors where id = a.id)) as agent,
-    (select 1 from attachments where issue_id = s.issue_id limit 1) is not null as has_attachments,
+    (select 1 from attachments where issue_id in (s.issue_id, (select parent_id from issues where id = s.issue_id))
+     limit 1) is not null as has_attachments,
     (select resource::jsonb from issue_resources where id = s.issue_id) as issue,
     (select concat(p.key, ': ', p.title, E'\n\n', left(p.body, 20000))
      from issues i join issues p on p.id = i.parent_id where i.id = s.issue_id) as parent,

@@ -14,7 +14,7 @@ from pydantic import Field
 from airside_daemon.backends.files import write_file
 from airside_daemon.backends.interface import Image
 from airside_daemon.server import Server
-from airside_protocol.briefs import ATTACHMENT_LINK, Attachment
+from airside_protocol.briefs import ATTACHMENT_LINK, Attachment, Brief
 from airside_protocol.limits import MIB
 from airside_protocol.wire import Message
 
@@ -40,17 +40,18 @@ class _Told(Message):
     """What the CLI's conversation holds already. It lasts between tasks, as the conversation does."""
 
     attachments: dict[str, int] = Field(default_factory=dict)
-    images_refused: bool = False
+    text_only_model: str | None = None
+    """The model that failed with images, and then worked without them."""
 
 
 class Attachments:
-    def __init__(self, server: Server, token: str, private: Path, listed: Sequence[Attachment]) -> None:
+    def __init__(self, server: Server, token: str, private: Path, brief: Brief) -> None:
         """`private` is the session's folder that the agent can read and cannot write."""
         self._server = server
         self._token = token
         self._folder = private / "attachments"
         self._told_file = private / "attachments.json"
-        self._known = {attachment.id: attachment for attachment in listed}
+        self._known = {attachment.id: attachment for attachment in brief.attachments}
         self._missing: dict[str, str] = {}
         """Why each file that could not be fetched was not."""
         self._fetching = asyncio.Lock()
@@ -59,7 +60,9 @@ class Attachments:
             self._told = _Told.model_validate_json(self._told_file.read_bytes())
         except (OSError, ValueError):
             self._told = _Told()
-        for stale in set(self._folder.glob("*")) - {self._path(each).parent for each in listed}:
+        self._model = f"{brief.agent.runtime} {brief.agent.model}"
+        self.shows_images = self._told.text_only_model != self._model
+        for stale in set(self._folder.glob("*")) - {self._path(each).parent for each in brief.attachments}:
             shutil.rmtree(stale, ignore_errors=True)
 
     def learn(self, attachments: Iterable[Attachment]) -> None:
@@ -100,7 +103,7 @@ class Attachments:
         if not new:
             return Letter(self.with_local_links(text), [], {})
         images: dict[str, Image] = {}
-        if with_images and not self._told.images_refused:
+        if with_images and self.shows_images:
             linked = {link["id"] for link in ATTACHMENT_LINK.finditer(text)}
             ranked = sorted(new, key=lambda attachment: attachment.id in linked)[::-1]  # then the newest first
             images = await asyncio.to_thread(self._choose_images, ranked, [size for size in told.values() if size])
@@ -131,9 +134,11 @@ class Attachments:
             self._told.attachments = {}
             self._remember()
 
-    def stop_showing_images(self) -> None:
-        self._told.images_refused = True
-        self._remember()
+    def turn_succeeded(self) -> None:
+        """If it took leaving the images out, leave them out of this model's later tasks too."""
+        if not self.shows_images:
+            self._told.text_only_model = self._model
+            self._remember()
 
     def _remember(self) -> None:
         with contextlib.suppress(OSError):

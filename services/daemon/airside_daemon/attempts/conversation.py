@@ -68,6 +68,7 @@ class Conversation:
         self._steered: dict[int, str] = {}
         """The texts of those that joined it on its way, which a fresh conversation must be told again."""
         self._has_images = False
+        """Whether the running turn was given any."""
         self._usages: list[Usage | None] = []
 
     async def open(self) -> None:
@@ -109,11 +110,12 @@ class Conversation:
                 self._set_resume_id(None)
                 self._cli, restarted = None, True
                 text, prompt_ids = "\n\n".join([text, *self._steered.values()]), [*prompt_ids, *self._steered]
+        self._attachments.turn_succeeded()
         self._said += [text, *self._steered.values()]
         self._feed.mark_delivered(prompt_ids)
 
     async def _try_turn(self, text: str, prompt_ids: list[int], *, restarted: bool) -> None:
-        self._steered = {}
+        self._steered.clear()
         if self._cli is None or self._cli.spent:
             text = await self._start_cli(text, restarted)
         assert self._cli
@@ -159,13 +161,12 @@ class Conversation:
         assert cli.result
         result = cli.result
         refused, self._has_images = self._refuses_images(cli), False
-        if refused:
-            self._attachments.stop_showing_images()
-            self._transcript.think("The model refused the attached images, so from now on I only have them as files.")
-            if letter:
-                raise ImagesRefused
         if result.resume == "rejected" and letter and cli.resumed:
             raise ResumeRejected
+        if refused and letter:
+            self._attachments.shows_images = False
+            self._transcript.think("The model may not take images, so I try again with them only as files.")
+            raise ImagesRefused
         if refused or result.resume == "rejected" or (result.failure and result.failure.code == "context_full"):
             self._set_resume_id(None)
         if result.failure:

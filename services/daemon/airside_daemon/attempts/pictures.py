@@ -4,7 +4,6 @@ A refused image would stay in the conversation, and fail each later turn. The li
 Anthropic, OpenAI and Google document, and a whole conversation's images travel in every request.
 """
 
-import struct
 from pathlib import Path
 
 from PIL import Image as Pillow
@@ -17,7 +16,6 @@ _LONGEST_SIDE = 2000  # what is allowed once a request has more than 20 images, 
 _MOST_PIXELS = 8000 * 8000
 _READ = ("PNG", "JPEG", "GIF", "WEBP")
 _SENT = {"PNG": "image/png", "JPEG": "image/jpeg"}
-_BAD_IMAGE = (OSError, ValueError, SyntaxError, EOFError, struct.error, Pillow.DecompressionBombError)
 
 
 def for_model(path: Path) -> Image | None:
@@ -31,7 +29,7 @@ def for_model(path: Path) -> Image | None:
             if fits and picture.format in _SENT and not getattr(picture, "is_animated", False):
                 return Image(path, _SENT[picture.format])
             return _shrink(picture, path.with_name(".shown"))
-    except _BAD_IMAGE:
+    except Exception:  # a decoder raises errors of every kind on a damaged file
         return None
 
 

@@ -127,7 +127,7 @@ class Runner:
                     workplace = await self._prepare()
             await held.enter_async_context(workplace.worktrees.ready_to_save())
             server, private = self._equipment.machine.server, workplace.launch.private
-            attachments = Attachments(server, self._token, private, self._brief.attachments)
+            attachments = Attachments(server, self._token, private, self._brief)
             self._conversation = Conversation(
                 self._brief, workplace, self._settings, self._transcript, self._feed, attachments
             )
