@@ -110,7 +110,7 @@ class CodexDriver(RpcDriver):
             self.post("thread/backgroundTerminals/clean", {"threadId": self._thread_id})
 
     def notified(self, method: str, params: Json) -> None:
-        if method == "item/completed" and params["item"]["id"] in self._jobs:
+        if method == "item/completed" and params["item"].get("id") in self._jobs:
             self._job_ended(params["item"])
             return
         if not self.in_turn:
