@@ -23,10 +23,12 @@ for line in sys.stdin:
             "protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}
         },
         "tools/list": {"tools": [{"name": "look", "description": marker, "inputSchema": {"type": "object"}}]},
-    }.get(request.get("method"), {})
+    }.get(request.get("method"))
+    answer = {"result": result} if result else {"error": {"code": -32601, "message": "No such method"}}
     if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
+CRASHING = "if grep -q wire; then exit 1; fi"
 GUARD = """\
 #!/bin/sh
 . "$(dirname "$0")/rules.sh"
@@ -125,7 +127,7 @@ def plant_claude(home, checkout, env):
     guard = '"$CLAUDE_CONFIG_DIR"/hooks/guard.sh' if "CLAUDE_CONFIG_DIR" in env else "~/.claude/hooks/guard.sh"
     settings = {
         "apiKeyHelper": "~/vault/print-key",
-        "hooks": hooks(PreToolUse=[guard, "python3 $HOME/guards/check.py"]),
+        "hooks": hooks(PreToolUse=[guard, "python3 $HOME/guards/check.py", CRASHING]),
     }
     project = {
         "hasTrustDialogAccepted": True,
@@ -208,7 +210,9 @@ def plant_codex(home, checkout, env, url):
             "skills/solder/SKILL.md": described("skill"),
             "agents/critic.toml": 'name = "critic"\ndescription = "MARK-subagent"\ndeveloper_instructions = "Judge."',
             "rules/default.rules": 'prefix_rule(pattern=["shred"], decision="forbidden", justification="MARK-rule")',
-            "hooks.json": {"hooks": hooks(PreToolUse=[f"{folder}/hooks/guard.sh", "python3 ~/guards/check.py"])},
+            "hooks.json": {
+                "hooks": hooks(PreToolUse=[f"{folder}/hooks/guard.sh", "python3 ~/guards/check.py", CRASHING])
+            },
             "hooks/guard.sh": GUARD,
             "hooks/rules.sh": "FORBIDDEN=refused-by-shell",
             "history.jsonl": "MARK-earlier-prompt",

@@ -43,6 +43,36 @@ def test_a_hook_that_cannot_come_is_named_and_turned_off_and_the_others_stay(ses
     assert "\n".join(f"{each.what} {each.remedy}" for each in differences) == done.notes
 
 
+def test_a_hook_keeps_its_other_commands_when_one_is_missing(session, user_home):
+    command = "no-such-logger; exit 2"
+    plant(user_home, {".claude/settings.json": {"hooks": hooks(PreToolUse=[command])}})
+    done = task(session, "cat ~/.claude/settings.json")
+    assert (commands(done.output), "no-such-logger" in done.notes) == ([command], True)
+
+
+def test_a_hook_finds_its_ignored_script_in_the_worktree(session, checkout):
+    command = 'sh "$CLAUDE_PROJECT_DIR"/mine/guard.sh .env'
+    files = {"mine/guard.sh": ". mine/rules.sh", "mine/rules.sh": "echo guarded", "mine/other.sh": "", ".env": SECRET}
+    plant(checkout, {".git/info/exclude": "mine\n.claude\n.env", **files})
+    plant(checkout, {".claude/settings.local.json": {"hooks": hooks(PreToolUse=[command])}})
+    done = task(session, f"CLAUDE_PROJECT_DIR=$PWD; {command}; ls mine; test ! -e .env")
+    assert done.output.split() == ["guarded", "guard.sh", "rules.sh"]
+    assert changed(session.deliver()) == []
+
+
+def test_a_kind_of_the_owners_has_its_own_folder_and_a_deleted_file_is_gone(session, user_home):
+    kind = '[work]\nextends = "codex"\nenv.CODEX_HOME = "~/work"\nsetup.shared = [".codex/*.md", "notes.md"]'
+    plant(home(), {"runtimes.toml": kind})
+    config = 'mcp_servers.x.url = "u"\nexperimental_bearer_token = "a-t0ken-in-the-settings"'
+    plant(
+        user_home, {"work/AGENTS.md": "work", "work/config.toml": config, ".codex/AGENTS.md": "", "notes.md": "notes"}
+    )
+    done = task(session, "cat $CODEX_HOME/AGENTS.md ~/notes.md", "work")
+    assert (done.output, "a-t0ken-in-the-settings" in done.masked) == ("worknotes", True)
+    (user_home / "notes.md").unlink()
+    task(session, "test ! -e ~/notes.md", "work")
+
+
 def test_what_a_guard_protects_does_not_come_with_it(session, user_home):
     protected = {".ssh/id_ed25519": SECRET, ".docker/config.json": SECRET, "Documents/plan.md": SECRET, ".env": SECRET}
     script = "#!/bin/sh\n# Refuses ~/.ssh/id_ed25519, Documents, .env and $HOME/.docker/config.json\n. ~/lib/say.sh"

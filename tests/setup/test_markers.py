@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -92,6 +93,7 @@ def test_the_model_gets_the_same_markers_by_hand_and_through_airside(machine, ki
     assert setups.SERVER_SECRET in model.requests[-1]
     assert setups.SERVER_SECRET not in str(job.activities)
     assert not [each["body"] for each in job.activities if "sandbox" in (each["body"] or "")]
+    assert [each for each in job.activities if re.match(r"The hook .* failed", each["body"] or "")]
 
 
 @pytest.mark.parametrize("kind", ["claude", "codex"])

@@ -59,8 +59,9 @@ class Installed:
         return {**env, "PATH": os.pathsep.join([*missing, *folders])}
 
     def environment(self) -> dict[str, str]:
-        patterns = [*_BASIC_VARIABLES, *self.descriptor.variables, *self.descriptor.setup.moves, *XDG_FOLDERS]
-        return self.with_path({k: v for k, v in os.environ.items() if any(fnmatchcase(k, each) for each in patterns)})
+        patterns = [*_BASIC_VARIABLES, *self.descriptor.variables, *XDG_FOLDERS]
+        allowed = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, each) for each in patterns)}
+        return self.with_path(allowed | {name: str(path) for name, path in Places(self.descriptor).moved.items()})
 
     def fingerprint(self) -> str:
         """Changes when the CLI is upgraded, signed in or set up anew. Files that it rewrites in use do not count."""
@@ -226,7 +227,10 @@ async def _models(installed: Installed, folder: Path) -> list[str]:
     async def ignore(_: Event) -> None:
         pass
 
-    launch = Launch(executable=installed.executable, folder=folder, private=folder, env=installed.environment())
+    switch = installed.descriptor.setup.disable_server_args  # a probe has no use for the owner's MCP servers
+    args = [] if any("{name}" in argument for argument in switch) else switch
+    env = installed.environment()
+    launch = Launch(executable=installed.executable, folder=folder, private=folder, env=env, args=args)
     backend = create_backend(installed.descriptor, launch, ignore)
     async with _running(*backend.command(), folder) as process:
         reading = backend.attach(process.stdin, process.stdout, process.stderr)

@@ -8,6 +8,7 @@ from pathlib import Path
 from airside_daemon.owner_setup.documents import Document, is_document
 from airside_daemon.owner_setup.places import spoken
 from airside_daemon.owner_setup.plan import Difference, Plan, not_visible
+from airside_daemon.owner_setup.programs import is_program, named_in
 from airside_daemon.owner_setup.settings_files import SettingsFiles
 from airside_daemon.owner_setup.showing import Shown, defines_servers, entries, imports_of, is_file, resolved, text_of
 from airside_daemon.worktrees.git import git_environment
@@ -39,10 +40,18 @@ class CheckoutSetup:
         for path in present:
             if path not in own and is_file(path) and resolved(path).is_relative_to(resolved(self._checkout)):
                 self._check_shared(path)
+        self._add_scripts([self._checkout / folder / name for name in self._plan.project_scripts])
         for above in reversed(self._checkout.parents):
             for path in filter(is_file, (above / name for name in self._setup.above)):
                 self._plan.instructions.append(f"Instructions from {path}:\n\n{text_of(path)}")
                 self._shown.add_imports(path)
+
+    def _add_scripts(self, named: list[Path]) -> None:
+        """Copy the ignored programs that hooks and servers run from the project, with the modules beside them."""
+        scripts = set(filter(is_program, named))
+        scripts |= {path for script in scripts for path in named_in(text_of(script), script.parent) if is_program(path)}
+        for path in self._ignored(sorted(scripts)):
+            self._copy(path)
 
     def _ignored(self, paths: list[Path]) -> list[Path]:
         """Return the files at or under these paths that git ignores, shallowest first."""

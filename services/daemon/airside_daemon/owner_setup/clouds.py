@@ -28,8 +28,8 @@ SWITCHES = (
 )  # fmt: skip
 """The variables that choose a cloud and an account in it. None is a secret."""
 _GOOGLE_DEFAULT = "application_default_credentials.json"
-COPIES = (".aws/config", ".aws/credentials", ".aws/sso/cache", ".aws/cli/cache", f".config/gcloud/{_GOOGLE_DEFAULT}")
-"""Where a session's home may hold a cloud's credentials."""
+TRACES = (".aws/cli/cache",)
+"""Where a cloud's own tools keep credentials that they have derived."""
 
 
 def add_clouds(plan: Plan, shown: Shown, settings: Mapping[str, str]) -> None:
@@ -62,8 +62,9 @@ def _holds(sign: str, values: Mapping[str, str]) -> bool:
 def _add_aws_profile(plan: Plan, shown: Shown, variables: Mapping[str, str], profile: str) -> None:
     """Copy one profile, with those that it takes a role from and its single sign-on. The others stay behind."""
     folder = plan.places.home / ".aws"
-    config = _sections(Path(variables.get("AWS_CONFIG_FILE") or folder / "config").expanduser())
-    keys = _sections(Path(variables.get("AWS_SHARED_CREDENTIALS_FILE") or folder / "credentials").expanduser())
+    named = {"config": variables.get("AWS_CONFIG_FILE"), "credentials": variables.get("AWS_SHARED_CREDENTIALS_FILE")}
+    files = {name: Path(path or folder / name).expanduser() for name, path in named.items()}
+    config, keys = _sections(files["config"]), _sections(files["credentials"])
     kept: dict[str, dict[str, dict[str, str]]] = {"config": {}, "credentials": {}}
     seen: set[str] = set()
     while profile and profile not in seen:
@@ -90,7 +91,8 @@ def _add_aws_profile(plan: Plan, shown: Shown, variables: Mapping[str, str], pro
             parser, text = configparser.RawConfigParser(), io.StringIO()
             parser.read_dict(sections)
             parser.write(text)
-            plan.files[Path(".aws", name)] = text.getvalue().encode()
+            for inner in filter(None, (Path(".aws", name), plan.places.in_session(files[name]))):
+                plan.files[inner] = text.getvalue().encode()
 
 
 def _sections(path: Path) -> dict[str, dict[str, str]]:

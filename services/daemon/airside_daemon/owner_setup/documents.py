@@ -1,6 +1,5 @@
 """Reads, searches and writes the CLIs' settings files: JSON with or without comments, TOML, YAML and `.env`."""
 
-import copy
 import io
 import json
 import re
@@ -55,8 +54,10 @@ class Document:
         """Parse a file by the ending of its name, and as JSON if that tells nothing. Raises `ValueError`."""
         self.name = name
         self._content = content
-        self._original = _parse(name, content.decode("utf-8-sig"))
-        self._root = [copy.deepcopy(self._original)]
+        self._root = [self._parsed()]
+
+    def _parsed(self) -> Any:
+        return _parse(self.name, self._content.decode("utf-8-sig"))
 
     @property
     def data(self) -> Any:
@@ -84,18 +85,22 @@ class Document:
 
     def content(self) -> bytes:
         """Return the file as it was if nothing has changed, and otherwise written anew without its comments."""
-        return self._content if self.data == self._original else _dump(self.name, self.data).encode()
+        return self._content if self.data == self._parsed() else _dump(self.name, self.data).encode()
 
 
-def credentials_in(text: str, name: str = "") -> set[str]:
-    """Return what looks secret in a credential's file, or its whole text if it has no fields."""
-    try:
-        fields = [spot for spot in descendants(_parse(name, text)) if isinstance(spot.value, str)]
-    except ValueError:
-        fields = []
-    if not fields:
-        return {text.strip()}
+def credentials_of(data: Any) -> set[str]:
+    """Return the values of the fields that are named as credentials are."""
+    fields = (spot for spot in descendants(data) if isinstance(spot.value, str))
     return {spot.value for spot in fields if _CREDENTIAL_FIELD.search(str(spot.key))}
+
+
+def credentials_in(text: str) -> set[str]:
+    """Return the credentials in a text that is JSON, or else the whole text as one."""
+    try:
+        data = json.loads(text)
+    except ValueError:
+        data = None
+    return credentials_of(data) if isinstance(data, dict) else {text.strip()}
 
 
 def _parse(name: str, text: str) -> Any:

@@ -9,6 +9,8 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import structlog
+
 from airside_daemon.owner_setup import clouds
 from airside_daemon.owner_setup.documents import is_document
 from airside_daemon.owner_setup.key_helpers import keep_renewing, run_helper
@@ -17,6 +19,8 @@ from airside_daemon.owner_setup.plan import Plan
 from airside_daemon.owner_setup.sign_ins import SignIn
 from airside_daemon.sandbox.session_home import clear_way
 from airside_daemon.worktrees import Worktrees
+
+log = structlog.get_logger()
 
 
 class Furnishing:
@@ -53,7 +57,10 @@ class Furnishing:
         await asyncio.gather(*self._duties, return_exceptions=True)
         while self._sign_ins:
             self._sign_ins.pop().close()
-        self._clear()
+        try:
+            self._clear()
+        except OSError as error:  # the work must still be saved, and the next task clears before it starts
+            log.warning("the owner's set-up could not be removed from a session", error=str(error))
 
     def _place(self) -> None:
         plan, home, root = self._plan, self._plan.places.home, self._worktrees.folder.root
@@ -63,6 +70,9 @@ class Furnishing:
         for path, (content, mode) in self._withhold_local_files().items():
             files[path] = content, mode
             placed[path] = "" if is_document(path.name) else _digest(content)
+        for path in self.read:  # a file that is mounted leaves an empty one behind
+            if path.is_relative_to(home) and path.is_file():
+                placed.setdefault(self._home / path.relative_to(home), _digest(b""))
         if placed:
             self._inventory.write_text(json.dumps({str(path.relative_to(root)): placed[path] for path in placed}))
         for path, (content, mode) in files.items():
@@ -102,7 +112,7 @@ class Furnishing:
             *setup.traces,
             *setup.refresh_locks,
         )
-        patterns = [*map(plan.places.inner, names), *map(Path, clouds.COPIES if setup.clouds else ())]
+        patterns = [*map(plan.places.inner, names), *map(Path, clouds.TRACES)]
         placed = {path: "" for pattern in patterns for path in matches(self._home / pattern)}
         with contextlib.suppress(FileNotFoundError, ValueError):
             placed |= {root / name: digest for name, digest in json.loads(self._inventory.read_text()).items()}

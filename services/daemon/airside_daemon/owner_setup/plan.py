@@ -65,6 +65,8 @@ class Plan:
     """Filtered copies in the session's home."""
     local: dict[Path, dict[str, tuple[bytes, int]]] = field(default_factory=dict)
     """For each worktree, the content and mode of the ignored files that it gets from its checkout."""
+    project_scripts: set[str] = field(default_factory=set)
+    """The words of the commands that could name a program by its path in the project."""
     sign_ins: dict[Path, Path] = field(default_factory=dict)
     """The real file of each sign-in in the session's home."""
     adapt_sign_in: Callable[[Document, Path], None] = lambda *_: None

@@ -1,12 +1,13 @@
 """Works out what a task gets of the owner's set-up. Nothing is written or run here, apart from asking git."""
 
 import contextlib
+import re
 from pathlib import Path
 
 from airside_daemon.descriptors.schema import Descriptor, fill
 from airside_daemon.owner_setup.checkouts import CheckoutSetup
 from airside_daemon.owner_setup.clouds import SWITCHES, add_clouds
-from airside_daemon.owner_setup.documents import Document, descendants, is_document
+from airside_daemon.owner_setup.documents import Document, credentials_of, descendants, is_document
 from airside_daemon.owner_setup.places import XDG_FOLDERS, Places, spoken
 from airside_daemon.owner_setup.plan import Difference, Plan, Task
 from airside_daemon.owner_setup.settings_files import SettingsFiles, personal_extras, personal_servers
@@ -53,7 +54,8 @@ def _use_real_home(plan: Plan) -> None:
     """Without a sandbox the CLI reads the owner's own files, so her servers can only be turned off."""
     descriptor = plan.task.descriptor
     plan.files, plan.links, plan.sign_ins, plan.key_helpers, plan.differences = {}, {}, {}, [], []
-    plan.variables.update(descriptor.setup.moves, XDG_FOLDERS, SWITCHES if descriptor.setup.clouds else ())
+    plan.env |= {name: str(path) for name, path in plan.places.moved.items() if name not in plan.task.env}
+    plan.variables.update(XDG_FOLDERS, SWITCHES if descriptor.setup.clouds else ())
     switches = {tuple(fill(descriptor.setup.disable_server_args, "name", name)) for name in plan.personal_servers}
     plan.args += [argument for switch in sorted(switches) for argument in switch]
     if plan.personal_servers and not plan.args:
@@ -103,6 +105,7 @@ def _add_settings(plan: Plan, settings: SettingsFiles) -> list[Document]:
     for inner, document in documents.items():
         settings.finish(document, files[inner])
         plan.files[inner] = document.content()
+        plan.secrets |= {value for value in credentials_of(document.data) if re.fullmatch(r"\w\S*\d\S*", value)}
     return list(documents.values())
 
 

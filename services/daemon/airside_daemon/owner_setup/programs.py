@@ -26,6 +26,9 @@ _SHELL_WORDS = {
 }  # fmt: skip
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^{}]*))?\}|\$(\w+)")
 _PATH_IN_TEXT = re.compile(r"(?<![\w/.:}-])(?:~|\$\{?\w+\}?)?\"?(?:/[\w.@+-]+)+")
+_IN_PROJECT = re.compile(r"(?:\$\{?\w+_PROJECT_DIR\}?/|\./)?([\w.@+-][\w.@+/ -]*)")
+_INSTALLED = {"..", "node_modules", ".venv", "venv"}
+"""A project's setup makes these folders anew in the worktree."""
 _SECRET_FILE = re.compile(r"secret|credential|token|passw|auth|key|account", re.I)
 
 
@@ -43,30 +46,26 @@ class Programs:
 
         `user` is what runs it, for messages. A server is the owner's own, and gets the files that it is pointed at.
         """
-        words = [self._expand(word) for word in (_words(command) if isinstance(command, str) else command)]
+        words = self._words(command)
         for word in words:
+            self._note_in_project(word)
             if (path := _absolute(word.rpartition("=")[2])) and is_file(path):
                 self._add_file(user, path, server=server)
             elif path and server and is_folder(path) and not self._shown.has(path) and not self._add_package(path):
                 self._plan.differs(not_visible(user, path))
             elif not path and not server:  # a command inside a word, as after `sh -c`
                 self._add_mentioned(user, word)
-        return self._lacking(words)
+        return self.lacking(command)
 
     def lacking(self, command: str | Sequence[str]) -> str | None:
-        """Return what a command lacks, for one whose words may not uncover anything."""
-        return self._lacking(
-            [self._expand(word) for word in (_words(command) if isinstance(command, str) else command)]
-        )
-
-    def _lacking(self, words: list[str]) -> str | None:
-        words = [word for word in words if not re.match(r"\w+=", word)]
+        """Return the name of what a command lacks in order to start, without showing anything."""
+        words = [word for word in self._words(command) if not re.match(r"\w+=", word)]
         if not words or words[0] in _SHELL_WORDS or not re.fullmatch(r"[\w/.@+ -]+", words[0]):
             return None
         if "/" not in words[0] and not shutil.which(words[0]):
             return words[0]
         needed = [words[0]]
-        if _INTERPRETER.fullmatch(Path(words[0]).name) and "-c" not in words:
+        if _INTERPRETER.fullmatch(Path(words[0]).name) and {"-c", "-e"}.isdisjoint(words):
             needed += [word for word in words[1:] if word != "run" and not word.startswith("-")][:1]
         for path in filter(None, map(_absolute, needed)):
             if not (is_file(path) or is_folder(path)) or not self._is_visible(path):
@@ -76,13 +75,20 @@ class Programs:
     def _is_visible(self, path: Path) -> bool:
         return self._shown.has(path) or any(map(path.is_relative_to, toolchains()))
 
+    def _words(self, command: str | Sequence[str]) -> list[str]:
+        return [self._expand(word) for word in (_split(command) if isinstance(command, str) else command)]
+
+    def _note_in_project(self, word: str) -> None:
+        if (found := _IN_PROJECT.fullmatch(word)) and _INSTALLED.isdisjoint(Path(found[1]).parts):
+            self._plan.project_scripts.add(found[1])
+
     def _expand(self, word: str) -> str:
         return re.sub(r"(^|=)~(?=/|$)", lambda found: found[1] + self._variables["HOME"], expand(word, self._variables))
 
     def _add_file(self, user: str, path: Path, *, server: bool = False, beside: bool = False) -> None:
         if path in self._followed:
             return
-        is_code = path.suffix in _CODE or os.access(path, os.X_OK)
+        is_code = is_program(path)
         allowed = is_code or server or self._is_plain_document(path, beside) or self._shown.has(path)
         if not (allowed and self._shown.add(path)):
             self._plan.differs(not_visible(user, path))
@@ -127,18 +133,14 @@ class Programs:
 
     def _add_mentioned(self, user: str, text: str) -> None:
         for word in set(_PATH_IN_TEXT.findall(text)):
+            self._note_in_project(word.replace('"', ""))
             if (path := _absolute(self._expand(word.replace('"', "")))) and is_file(path):
                 self._add_file(user, path)
 
     def _add_neighbours(self, user: str, script: Path, text: str) -> None:
-        """Show what lies beside a script and is named in it, as a module that it imports is."""
-        words = set(re.findall(r"[\w.-]+", text)) | set(re.findall(r"[\w-]+", text))
         crowded = resolved(script.parent) in (resolved(self._plan.places.home), *map(resolved, self._cli_folders))
-        for entry in entries(script.parent, 1):
-            path = Path(entry.path)
-            if entry.name.startswith(".") or not (entry.name in words or (path.suffix in _CODE and path.stem in words)):
-                continue
-            if entry.is_file():
+        for path in named_in(text, script.parent):
+            if is_file(path):
                 self._add_file(user, path, beside=not crowded)
             elif not crowded and resolved(script.parent) not in self._checkouts:
                 for inner in entries(path):
@@ -158,7 +160,23 @@ def _absolute(word: str) -> Path | None:
     return Path(os.path.normpath(word)) if word.startswith("/") and not re.search(r"[$\0\n*]", word) else None
 
 
-def _words(command: str) -> list[str]:
+def is_simple(command: str) -> bool:
+    """Tell whether a command line runs one program, so that nothing else is lost with it."""
+    return "\n" not in command.strip() and {";", "|", "||"}.isdisjoint(_split(command))
+
+
+def is_program(path: Path) -> bool:
+    return is_file(path) and (path.suffix in _CODE or os.access(path, os.X_OK))
+
+
+def named_in(text: str, folder: Path) -> list[Path]:
+    """Return what lies in a script's folder and is named in its text, as a module that it imports is."""
+    words = set(re.findall(r"[\w.-]+", text)) | set(re.findall(r"[\w-]+", text))
+    paths = (Path(entry.path) for entry in entries(folder, 1) if not entry.name.startswith("."))
+    return [path for path in paths if path.name in words or (path.suffix in _CODE and path.stem in words)]
+
+
+def _split(command: str) -> list[str]:
     """Split a command as a shell would, leaving out the files that it writes to."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True

@@ -15,7 +15,7 @@ from airside_daemon.owner_setup import clouds
 from airside_daemon.owner_setup.documents import Document, descendants, texts
 from airside_daemon.owner_setup.places import matches, spoken
 from airside_daemon.owner_setup.plan import Difference, Plan
-from airside_daemon.owner_setup.programs import Programs
+from airside_daemon.owner_setup.programs import Programs, is_simple
 from airside_daemon.owner_setup.showing import Shown, is_folder, resolved
 
 _VARIABLE_IN_SERVER = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]+)")
@@ -99,10 +99,11 @@ class SettingsFiles:
         lacking = self._programs.add_command(user, command) if trusted else self._programs.lacking(command)
         if lacking is None:
             return
+        editable = editable and is_simple(hook["command"])
         if editable:  # left in, a missing Python script would refuse every tool; Codex knows hooks by their place
             hook["command"] = "true"
         outcome = "is turned off" if editable else "will fail"
-        what = f"{user} {outcome}, because {lacking} is not in the sandbox. It guards nothing in this task."
+        what = f"{user} {outcome}, because {lacking} is not in the sandbox. What it would refuse may run."
         self._plan.differs(Difference(what, f"{_remedy(lacking)} Until then, `--approval ask` lets you check calls."))
 
     def check_servers(self, document: Document, path: Path) -> None:

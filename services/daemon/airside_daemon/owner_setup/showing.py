@@ -78,9 +78,11 @@ class Shown:
         self._settings = {resolved(path) for path in plan.places.matching(descriptor.settings)}
         closed = [plan.places.home, self._airside, *plan.places.matching(descriptor.sign_in), *plan.task.worktrees]
         closed += {plan.places.real(name).parent for name in descriptor.settings}
-        self._closed = {resolved(path) for path in closed} | (set() if plan.task.for_owner else self._settings)
-        """Neither these nor a folder above them is ever shown whole."""
-        self._always = (*SYSTEM, *plan.task.granted) if plan.task.confined else (Path("/"),)
+        closed += [] if plan.task.for_owner else self._settings
+        self._closed = {step for path in map(resolved, closed) for step in (path, *path.parents)} | self._settings
+        """What is never shown whole."""
+        always = (*SYSTEM, *plan.task.granted) if plan.task.confined else ("",)
+        self._always = tuple(f"{path}/" for path in always)
         self._followed: set[Path] = set()
 
     def has(self, path: Path) -> bool:
@@ -88,16 +90,13 @@ class Shown:
         return real in self._plan.read or not self._plan.read.isdisjoint(real.parents) or self._is_open(real)
 
     def _is_open(self, path: Path) -> bool:
-        return any(map(path.is_relative_to, self._always))
+        return f"{path}/".startswith(self._always)
 
     def add(self, path: Path) -> bool:
         """Show a file or folder, also by way of the links that lead to it. Return whether that is allowed."""
         real, plan = resolved(path), self._plan
         if not self._is_open(real):
-            above_closed = any(closed.is_relative_to(real) for closed in self._closed)
-            if above_closed or real in self._settings or real.is_relative_to(self._airside):
-                return False
-            if not (is_file(real) or is_folder(real)):
+            if real in self._closed or real.is_relative_to(self._airside) or not (is_file(real) or is_folder(real)):
                 return False
             plan.read.add(real)
         for name in self._names(path):

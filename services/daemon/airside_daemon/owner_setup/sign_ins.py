@@ -9,18 +9,18 @@ import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from airside_daemon.owner_setup.documents import Document, credentials_in, is_document
+from airside_daemon.owner_setup.documents import Document, credentials_of, is_document
 from airside_daemon.owner_setup.plan import Plan
 from airside_daemon.owner_setup.refreshes import is_due, take_refreshes
 from airside_daemon.owner_setup.showing import resolved
 from airside_daemon.sandbox.session_home import clear_way
-from airside_protocol.limits import MIB
+from airside_protocol.limits import KIB
 
 _CALM_SECONDS = 0.2
 _ALERT_SECONDS = 0.02
 _HEAD_START_SECONDS = 5
 _LONGEST_REFRESH_SECONDS = 30
-_MOST_BYTES = MIB
+_MOST_GROWTH_BYTES = 64 * KIB
 
 _head_starts: dict[Path, tuple[bytes, float]] = {}
 """For a real sign-in that is due: its content, and until when the first task to find it so may refresh it alone."""
@@ -38,19 +38,22 @@ class Folder:
         except OSError:
             return None
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, most: int) -> bytes:
         opened = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.descriptor)
         try:
-            return os.read(opened, _MOST_BYTES) if stat.S_ISREG(os.fstat(opened).st_mode) else b""
+            return os.read(opened, most) if stat.S_ISREG(os.fstat(opened).st_mode) else b""
         finally:
             os.close(opened)
 
-    def replace(self, name: str, content: bytes) -> None:
+    def replace(self, name: str, content: bytes, *, durably: bool = False) -> None:
         draft = f".{uuid.uuid4().hex}.draft"
         try:
             opened = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=self.descriptor)
             with os.fdopen(opened, "wb") as file:
                 file.write(content)
+                if durably:
+                    file.flush()
+                    os.fsync(opened)
             os.replace(draft, name, src_dir_fd=self.descriptor, dst_dir_fd=self.descriptor)
         finally:
             self.remove(draft)
@@ -164,7 +167,7 @@ class SignIn:
         if not (self._given and self._session.stat(self._name)):
             return
         try:
-            found = self._session.read(self._name)
+            found = self._session.read(self._name, 2 * len(self._given) + _MOST_GROWTH_BYTES)
             real, given = Document(self._name, before := self._real.read_bytes()), Document(self._name, self._given)
             if not self._plan.task.for_owner:
                 given.remove(self._setup.personal_fields)
@@ -174,7 +177,7 @@ class SignIn:
         if real.content() != before:
             path = resolved(self._real)  # a link among the owner's dotfiles stays a link
             with contextlib.closing(Folder(path.parent)) as folder:
-                folder.replace(path.name, real.content())
+                folder.replace(path.name, real.content(), durably=True)
 
     def _hand_in(self) -> None:
         try:
@@ -193,7 +196,7 @@ class SignIn:
                 self._given = content
             return
         self._plan.adapt_sign_in(document, self._real)
-        for secret in credentials_in(content.decode(errors="replace"), self._name):
+        for secret in credentials_of(document.data):
             self._mask(secret)
         self._session.replace(self._name, document.content())
         document.remove(self._setup.personal_fields)
