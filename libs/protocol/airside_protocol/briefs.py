@@ -98,6 +98,8 @@ class RepoBrief(Message):
     copy_ignored: list[str] = Field(default_factory=list)
     checkpoints: bool = False
     """Whether work in progress may be pushed to the remote, so that another machine can continue it."""
+    allowed_hosts: list[str] | None = None
+    """What its setup may reach, beside the package registries. None leaves the internet open."""
 
 
 class SkillBrief(Message):
@@ -137,6 +139,8 @@ class Brief(AttemptId):
     """Whether it is a member's private chat, whose work is never pushed unasked."""
     spare: bool = False
     """It runs beside the machine's slots, as triage does."""
+    allowed_hosts: list[str] | None = None
+    """Names and `*.` patterns that the task may reach, beside what every task needs. None leaves the internet open."""
     traceparent: str | None = None
 
 
