@@ -79,7 +79,7 @@ async def deliver_one(
             raise moved
         if record.head != head:  # the target was rewritten, and the work has followed it
             base, changes = record.base, await diff(origin.mirror, record.base, record.head)
-        delivery = report(folder, record, base, changes, handover)
+        delivery = _report(folder, record, base, changes, handover)
         if is_unchanged and not record.repo.skips_checks:  # a reviewer is not meant to add anything
             delivery.only_left_out = written[:_NAMED_PATHS]
         marked = await unresolved(origin.mirror, base, record.head, changes.with_conflict_markers, unmerged)
@@ -96,7 +96,7 @@ async def deliver_one(
             folder.save(record)
 
 
-def report(folder: SessionFolder, record: Record, base: str, changes: Diff, handover: Handover) -> Delivery:
+def _report(folder: SessionFolder, record: Record, base: str, changes: Diff, handover: Handover) -> Delivery:
     """Add the branch, its diff and what was left out of it to the handover."""
     repo = record.repo
     delivery = Delivery(

@@ -75,25 +75,30 @@ class Leftovers:
                 self.tops[path] = self._files.kind_of(path) or "setup"
 
     def files(self, top: str, *, products: bool = True) -> Iterator[File]:
-        """Yield the files and links at or under `top`, following no link. Without `products`, skip what a tool made."""
-        pending = [(top, [root for root in self._roots if not has_link_above(root, top)])]
+        """Yield the files and links at or under `top`, following no link.
+
+        Without `products`, skip the environment's layers and whatever a tool is seen to have made.
+        """
+        roots = self._roots if products else [self.root]
+        pending = [(top, [root for root in roots if not _has_link_above(root, top)])]
         while pending:
             path, roots = pending.pop()
-            if path in self._skipped or (not products and path != top and self._files.kind_of(path)):
-                continue
             file, roots = _look_up(path, roots)
+            if not (file or roots) or path in self._skipped:
+                continue
+            if not products and path != top and self._files.kind_of(path):
+                continue
             if file:
                 yield file
-            elif roots:
+            else:
                 pending += ((f"{path}/{name}", roots) for name in sorted(self._files.names_in(path), reverse=True))
 
-    def own_files(self, top: str, reason: LeftOutReason) -> Iterator[File]:
-        """Yield the files at or under `top` that no tool is known to have made."""
-        if reason in ("ignored", "rejected"):
-            files = self.files(top, products=False)
-        elif reason in ("setup", "check"):
-            files = (file for file in self.files(top, products=False) if self._is_agents(file, reason))
-        else:  # a report that was put beside the output of a build
+    def own_files(self, top: str, reason: LeftOutReason, most: int | None = None) -> Iterator[File]:
+        """Yield the files at or under `top` that no tool is known to have made, looking at no more than `most`."""
+        files: Iterator[File] = itertools.islice(self.files(top, products=False), most)
+        if reason in ("setup", "check"):
+            files = (file for file in files if self._is_agents(file, reason))
+        elif reason not in ("ignored", "rejected"):  # a report that was put beside the output of a build
             names = self._files.names_in(top) if reason == "build" or top.rpartition("/")[2] == "target" else ()
             files = (file for name in names if name.endswith(_DOCUMENTS) for file in self.files(f"{top}/{name}"))
         return (file for file in files if file.root == self.root and not file.path.endswith("/.gitignore"))
@@ -121,7 +126,7 @@ class Leftovers:
         files = list(itertools.islice(self.files(top), _COUNTED_FILES + 1))
         if not files:
             return None
-        own = list(itertools.islice(self.own_files(top, reason), _COUNTED_FILES))
+        own = list(self.own_files(top, reason, _COUNTED_FILES))
         entry = LeftOut(
             path=shown(files[0].path if len(files) == 1 and (own or files[0].path == top) else f"{top}/"),
             reason=reason,
@@ -133,7 +138,7 @@ class Leftovers:
         return entry, max((file.stat.st_mtime_ns for file in own), default=0)
 
 
-def has_link_above(root: Path, path: str) -> bool:
+def _has_link_above(root: Path, path: str) -> bool:
     return any((root / folder).is_symlink() for folder in list(lineage(path))[:-1])
 
 
@@ -200,7 +205,7 @@ def put_back(folder: SessionFolder, record: Record) -> None:
 
 
 def _move(source: Path, destination: Path, path: str, *, replace: bool) -> bool:
-    if has_link_above(destination, path) or (os.path.lexists(destination / path) and not replace):
+    if _has_link_above(destination, path) or (os.path.lexists(destination / path) and not replace):
         return False
     try:
         (destination / path).parent.mkdir(parents=True, exist_ok=True)

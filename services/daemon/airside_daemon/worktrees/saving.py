@@ -55,6 +55,8 @@ class Position(NamedTuple):
     """Where the agent left git."""
 
     head: str
+    head_tree: str | None
+    """HEAD's tree, if it is known."""
     branch_tip: str
     """The tip of the session's branch, which HEAD may have left."""
     merge_head: str | None
@@ -114,15 +116,15 @@ class Save:
     async def _find_position(self) -> Position:
         """Read where HEAD and the branch are. Raise `BrokenGitFolder` if this is not the repository that was made."""
         git, record = self.git, self.record
-        names = [record.head, record.target_tip, "HEAD", HEADS + record.branch, "MERGE_HEAD"]
+        names = [record.head, record.target_tip, "HEAD", "HEAD^{tree}", HEADS + record.branch, "MERGE_HEAD"]
         done = await git.attempt("cat-file", "--batch-check=%(objectname)", stdin=terminated(names, "\n"))
         ids = [line if line.isalnum() else None for line in os.fsdecode(done.stdout).splitlines()]
         if len(ids) != len(names) or None in ids[:2]:
             raise BrokenGitFolder(f"git cannot use {git.cwd}", done.stderr or b"it lacks the branch's history")
-        head, branch_tip, merge_head = ids[2:]
+        head, head_tree, branch_tip, merge_head = ids[2:]
         current = os.fsdecode((await git.shell.run('read -r line <.git/HEAD && printf %s "$line"')).stdout)
         on_branch = head is not None and current == f"ref: {HEADS}{record.branch}"
-        return Position(head or record.head, branch_tip or record.head, merge_head, on_branch)
+        return Position(head or record.head, head_tree, branch_tip or record.head, merge_head, on_branch)
 
     async def _stage_the_work(self, commits: NewCommits, merging: bool) -> set[str]:
         """Bring the index to the agent's work and nothing else. Return the files that are left out."""
@@ -170,12 +172,13 @@ class Save:
         renamed = await rewriting.without(self.git, commits, unwanted & commits.added)
         head, branch_tip = (renamed.get(tip, tip) for tip in (found.head, found.branch_tip))
         merge_head = found.merge_head and renamed.get(found.merge_head, found.merge_head)
-        return Position(head, branch_tip, merge_head, found.on_branch)
+        return Position(head, None, branch_tip, merge_head, found.on_branch)
 
     async def _commit_the_rest(self, position: Position) -> str:
         """Commit the index, unless HEAD has it all already. Return the commit."""
         tree, parents = await self.git("write-tree"), [position.head, *filter(None, [position.merge_head])]
-        if not position.merge_head and tree == await self.git("rev-parse", f"{position.head}^{{tree}}"):
+        head_tree = position.head_tree or await self.git("rev-parse", f"{position.head}^{{tree}}")
+        if tree == head_tree and not position.merge_head:
             return position.head
         return await self.git.commit(tree, parents, self.message)
 

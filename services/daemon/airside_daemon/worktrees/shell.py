@@ -41,7 +41,8 @@ class Shell:
         self, command: str, stdin: bytes = b"", stdout: IO[bytes] | None = None
     ) -> "subprocess.CompletedProcess[bytes]":
         """Run one command in the worktree. If the shell gives no answer, end it and raise `GitFailed`."""
-        line = f"printf -- '{_escaped(stdin)}' | {{ cd \"$PWD\" && {command}; }}; echo $? >&0\n"
+        fed = f"printf -- '{_escaped(stdin)}' | {command}" if stdin else command
+        line = f'{{ cd "$PWD" && {fed}; }} </dev/null; echo $? >&0\n'
         try:
             answer = await self._ask(os.fsencode(line))
         except BaseException:
