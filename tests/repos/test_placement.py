@@ -108,6 +108,7 @@ async def test_a_private_clone_asks_its_owner_before_it_runs_anothers_task(board
     key = board.issue(to=bob.agents.create({"name": "his", "runtime": "scripted"})["name"])
     [task] = board.tasks(key)
     assert task["waiting_for"] == "approval by Bob, whose machine is private"
+    assert [need["kind"] for need in bob.all("needs-you")] == ["approval"]
     bob.tasks.approve(task["id"])
     assert (await his.claim())["issue"] == key
 

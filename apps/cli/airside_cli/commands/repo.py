@@ -80,7 +80,7 @@ def add(path_or_url: str, /, *, fields: Fields = NO_FIELDS, json: Json = False) 
         output.note(
             f"It keeps its {', '.join(kept)}; {repo['owner']['name']} can change that with `airside repo edit`."
         )
-    if clone and repo["path"] == str(clone.root):
+    if clone and local_repos.path_here(repo) == repo["paths"][0]:
         repo = _offer_commands(client, clone, repo, request, may_ask=not json and os.isatty(0) and os.isatty(1))
     if json:
         output.as_json(repo)
