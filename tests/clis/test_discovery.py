@@ -109,7 +109,6 @@ async def test_a_real_cli_is_signed_out_until_it_has_a_key(home, kind):
     with ScriptedModel() as model:
         variables = real_clis.point_at(kind, model.url, home)
         os.environ.update({name: value for name, value in variables.items() if not name.endswith("_KEY")})
-        (home / ".codex/auth.json").unlink(missing_ok=True)
         discovery = Discovery(home)
         await discovery.refresh()
         assert (found(discovery)[kind].state, found(discovery)[kind].version) == ("signed_out", real_clis.version(kind))

@@ -181,16 +181,9 @@ def plant_claude(home, checkout, env):
 
 def plant_codex(home, checkout, env, url):
     folder = Path(env.get("CODEX_HOME", home / ".codex"))
-    config = f"""
-        model = "gpt-4.1"
-        model_provider = "scripted"
-        check_for_update_on_startup = false
-        analytics.enabled = false
-        features.plugins = false
-        [model_providers.scripted]
-        name = "Scripted"
-        base_url = "{url}/v1"
-        wire_api = "responses"
+    real_clis.point_at("codex", url, home / "scratch")
+    usual = (home / "scratch/.codex/config.toml").read_text().replace("requires_openai_auth = true", "")
+    config = f"""{usual}
         auth.command = "{home}/vault/print-key"
         [projects."{checkout}"]
         trust_level = "trusted"

@@ -79,6 +79,7 @@ def test_what_a_guard_protects_does_not_come_with_it(session, user_home):
     settings = {"hooks": hooks(PreToolUse=["~/guard.sh ~/.ssh/id_ed25519 ~ --rules=$HOME/rules.txt"])}
     files = {"guard.sh": script, "lib/say.sh": "cat ~/rules.txt", "rules.txt": "rules", "lib/other.sh": SECRET}
     plant(user_home, {**protected, **files, ".claude/settings.json": settings})
+    (user_home / ".ssh/id_ed25519").chmod(0o777)  # as on a disk that has no modes
     done = task(session, f"~/guard.sh; ! grep -rs {SECRET} ~; ! touch ~/guard.sh 2>/dev/null")
     assert done.output == "rules"
     assert "names ~/.docker/config.json, which stays outside the sandbox" in done.notes
@@ -156,6 +157,12 @@ def test_settings_that_cannot_be_read_are_named(session, user_home):
     done = task(session, "test ! -e ~/.codex/config.toml", "codex", for_owner=False)
     assert "~/.codex/config.toml stays behind, as it cannot be read" in done.notes
     assert SECRET not in done.notes
+
+
+def test_a_sign_in_in_the_keychain_is_named(session, user_home):
+    plant(user_home, {".codex/config.toml": 'cli_auth_credentials_store = "keyring"'})
+    [difference] = left_behind(descriptor("codex"), None)
+    assert "keychain" in difference.what
 
 
 def test_links_that_the_agent_leaves_lead_no_write_or_removal_outside(session, user_home, checkout):

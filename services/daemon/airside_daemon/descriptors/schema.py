@@ -82,6 +82,8 @@ class Setup(BaseModel):
     """Turns off the owner's server `{name}` where there is no sandbox, so that the CLI reads her real settings."""
     clouds: dict[Literal["aws", "google"], list[str]] = {}
     """When the model is reached through a cloud: a variable or setting that is on, or `name=value`."""
+    keychain: list[str] = []
+    """When the sign-in lies in the system's keychain, which a sandbox cannot reach. It is written as for `clouds`."""
 
     refreshed: re.Pattern[str] = re.compile(r"(?i)(access|refresh|id)_?token|access|refresh|\w*expir\w+|last_refresh")
     """Matches the names of the sign-in's fields that a refresh may change. No other change leaves a session."""

@@ -37,7 +37,7 @@ def add_clouds(plan: Plan, shown: Shown, settings: Mapping[str, str]) -> None:
     task = plan.task
     own = {**task.descriptor.env, **os.environ, **settings}
     chosen = {**own, **task.env} if task.for_owner else own  # another member's agent must not choose her accounts
-    used = {cloud for cloud, signs in task.descriptor.setup.clouds.items() if any(_holds(s, chosen) for s in signs)}
+    used = {cloud for cloud, signs in task.descriptor.setup.clouds.items() if any(holds(s, chosen) for s in signs)}
     if "aws" in used:
         plan.variables.update(_AWS_VARIABLES)
         _add_aws_profile(plan, shown, own, chosen.get("AWS_PROFILE") or "default")
@@ -53,7 +53,8 @@ def add_clouds(plan: Plan, shown: Shown, settings: Mapping[str, str]) -> None:
         plan.secrets |= credentials_in(text_of(Path(named or default)))
 
 
-def _holds(sign: str, values: Mapping[str, str]) -> bool:
+def holds(sign: str, values: Mapping[str, str]) -> bool:
+    """Tell whether a switch is on, or for `name=pattern`, whether the value matches."""
     name, _, pattern = sign.partition("=")
     value = values.get(name, "")
     return fnmatchcase(value, pattern) if pattern else value.lower() in ("1", "true", "yes", "on")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from airside_daemon.descriptors.schema import Descriptor, fill
 from airside_daemon.owner_setup.checkouts import CheckoutSetup
-from airside_daemon.owner_setup.clouds import SWITCHES, add_clouds
+from airside_daemon.owner_setup.clouds import SWITCHES, add_clouds, holds
 from airside_daemon.owner_setup.documents import Document, credentials_of, descendants, is_document
 from airside_daemon.owner_setup.places import XDG_FOLDERS, Places, spoken
 from airside_daemon.owner_setup.plan import Difference, Plan, Task
@@ -32,7 +32,11 @@ def plan_setup(task: Task) -> Plan:
         _add_parts(plan, shown)
     documents = _add_settings(plan, settings)
     _add_sign_ins(plan, settings)
-    add_clouds(plan, shown, _values(task.descriptor, documents))
+    values = _values(task.descriptor, documents)
+    add_clouds(plan, shown, values)
+    if any(holds(sign, values) for sign in setup.keychain):
+        what = f"{task.descriptor.name} keeps its sign-in in the system's keychain, which stays outside the sandbox."
+        plan.differs(Difference(what, "Set it to keep the sign-in in a file, and sign in again."))
     if task.confined:
         plan.moved = plan.places.variables
     else:

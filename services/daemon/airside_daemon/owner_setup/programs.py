@@ -17,6 +17,7 @@ from airside_daemon.sandbox.toolchains import toolchains
 
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts")
 _CODE = (".sh", ".bash", ".zsh", ".py", ".rb", ".pl", ".php", ".jar", ".jq", ".awk", *_JAVASCRIPT)
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _DOCUMENTS = (".md", ".txt", ".json", ".yaml", ".yml", ".toml")
 _MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "go.mod", "Gemfile", "deno.json")
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|bun|deno|tsx|ruby|perl|php|uv")
@@ -47,6 +48,8 @@ class Programs:
         `user` is what runs it, for messages. A server is the owner's own, and gets the files that it is pointed at.
         """
         words = self._words(command)
+        if words and (first := _absolute(words[0])) and is_file(first) and os.access(first, os.X_OK):
+            self._shown.add(first)  # a shell runs it even without a `#!`
         for word in words:
             self._note_in_project(word)
             if (path := _absolute(word.rpartition("=")[2])) and is_file(path):
@@ -114,7 +117,7 @@ class Programs:
         real = resolved(program)
         if (program.parent.parent / "pyvenv.cfg").exists() or "node_modules" in real.parts or not text_of(program):
             for path in set(toolchains(program)) - set(toolchains()):
-                if path not in (program.parent, real.parent) or path.name in ("bin", "node_modules"):
+                if path not in (program.parent, real.parent) or path.name == "node_modules":
                     self._shown.add(path)
         if real.suffix in _JAVASCRIPT and (root := self._package_root(real)):
             for name in ("package.json", "node_modules"):
@@ -138,6 +141,7 @@ class Programs:
                 self._add_file(user, path)
 
     def _add_neighbours(self, user: str, script: Path, text: str) -> None:
+        """Show what a script names beside itself. A home or a CLI's folder holds much that is not the script's."""
         crowded = resolved(script.parent) in (resolved(self._plan.places.home), *map(resolved, self._cli_folders))
         for path in named_in(text, script.parent):
             if is_file(path):
@@ -166,7 +170,14 @@ def is_simple(command: str) -> bool:
 
 
 def is_program(path: Path) -> bool:
-    return is_file(path) and (path.suffix in _CODE or os.access(path, os.X_OK))
+    """Tell by a file's name or first bytes. Its mode would not do: on some disks every file is executable."""
+    if not is_file(path):
+        return False
+    try:
+        with path.open("rb") as file:
+            return path.suffix in _CODE or file.read(4).startswith(_PROGRAM_STARTS)
+    except OSError:
+        return False
 
 
 def named_in(text: str, folder: Path) -> list[Path]:
