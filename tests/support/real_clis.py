@@ -93,13 +93,23 @@ def _settings(url):
         default_model = "scripted"
         telemetry = false
         providers.scripted = {{ type = "openai", base_url = "{api}", api_key = "{KEY}" }}
-        models.scripted = {{ provider = "scripted", model = "scripted", max_context_size = 200000 }}
         loop_control.max_attempts_per_step = 1
+        [models.scripted]
+        provider = "scripted"
+        model = "scripted"
+        max_context_size = 200000
+        capabilities = ["image_in", "tool_use"]
     """
     opencode = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": api, "apiKey": KEY},
-        "models": {"scripted": {"limit": {"context": 200000, "output": 8000}, "cost": {"input": 1, "output": 2}}},
+        "models": {
+            "scripted": {
+                "limit": {"context": 200000, "output": 8000},
+                "cost": {"input": 1, "output": 2},
+                "modalities": {"input": ["text", "image"], "output": ["text"]},
+            }
+        },
     }
     pi_model = {"id": "scripted", "input": ["text", "image"]}
     pi = {"baseUrl": api, "api": "openai-completions", "apiKey": KEY, "models": [pi_model]}
@@ -141,7 +151,7 @@ def _settings(url):
                     "security": {"auth": {"selectedType": "openai"}},
                     "memory": {"enableManagedAutoMemory": False},
                     "ui": {"enableFollowupSuggestions": False},
-                    "model": {"generationConfig": {"maxRetries": 0}},
+                    "model": {"generationConfig": {"maxRetries": 0, "modalities": {"image": True}}},
                 }
             },
             {"OPENAI_BASE_URL": api, "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "scripted"},
