@@ -28,7 +28,7 @@ class CodexDriver(RpcDriver):
 
     def __init__(self, descriptor: Descriptor, launch: Launch, emit: Emit) -> None:
         super().__init__(descriptor, launch, emit)
-        self._api_key = codex_keys.api_key(launch.env)
+        self._api_key = codex_keys.api_key({**launch.env, **launch.real_folders})
         self._jobs: dict[str, Any] = {}
         """The commands that outlived their turns, by the id of their call."""
 

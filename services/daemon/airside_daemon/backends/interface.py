@@ -37,6 +37,8 @@ class Launch:
     """A folder of the session's own that lasts between tasks. The sandbox shows it read-only, at this path."""
     env: Mapping[str, str]
     """The allowed variables and the agent's own."""
+    real_folders: Mapping[str, str] = field(default_factory=dict)
+    """Where each folder that a variable such as CODEX_HOME names in the sandbox lies on the machine."""
     model: str | None = None
     effort: str | None = None
     instructions: str = ""
