@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from airside_daemon.backends.families import create_backend
 from tests.clis.driving import in_a_loop
 from tests.setup.setups import plant
 from tests.setup.tasks import at_work, descriptor, task, until
@@ -102,6 +103,18 @@ def test_a_key_that_a_command_yields_reaches_pi_and_the_command_stays_the_owners
     plant(user_home, {name: mine, "vault": "from-the-vault"})
     done = task(Session(checkout), f"""sed -n 's/.*"!\\(.*\\)"/\\1/p' ~/{name} | sh""", "pi")
     assert (done.output, read(user_home / name)) == ("from-the-vault", mine)
+
+
+def test_a_sign_in_in_a_moved_codex_home_comes_before_a_key(checkout, user_home, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(user_home / "work"))
+
+    def uses_the_key():
+        launch = task(Session(checkout), "true", "codex", env={"OPENAI_API_KEY": "a-key"}).launch
+        return "ephemeral" in " ".join(create_backend(descriptor("codex"), launch, None).command().argv)
+
+    assert uses_the_key()
+    plant(user_home, {"work/auth.json": {"tokens": plain(1)}})
+    assert not uses_the_key()
 
 
 def test_a_link_or_a_pipe_in_place_of_the_copy_is_not_read(checkout, user_home):

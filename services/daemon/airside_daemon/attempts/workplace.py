@@ -65,6 +65,7 @@ class Workplace:
             folder=worktrees.cwd,
             private=worktrees.folder.files,
             env=installed.with_path({**launcher.env, **moved, **agent.env, **env, **plan.env}),
+            real_folders={name: str(path) for name, path in plan.places.moved.items() if name not in agent.env},
             model=agent.model,
             effort=agent.effort,
             instructions="\n\n".join([brief.instructions, *plan.instructions]),
