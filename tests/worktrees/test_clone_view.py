@@ -101,6 +101,16 @@ def test_nothing_else_of_the_repository_can_be_read(checkout):
     assert changed(chat.task("git fsck; cat key wip >more")) == ["diary", "more"]
 
 
+def test_a_clones_pack_is_lent_as_it_is_only_while_all_of_it_is_reached(checkout, user_home):
+    sh(checkout, "git checkout -qb leak; echo PURGED >key; git add key; git commit -qm key; git checkout -q main")
+    mine = clone(make_remote(checkout), user_home / "mine")
+    [pack] = mine.glob(".git/objects/pack/*.pack")
+    assert (Session(mine).prepare().worktrees.trees[0].objects / "pack" / pack.name).samefile(pack)
+
+    sh(mine, "git branch -qdr origin/leak")
+    assert "PURGED" not in Session(mine).prepare().run(f"git fsck; {EVERY_OBJECT}")
+
+
 def test_a_private_chat_pushes_nothing_and_can_be_taken_over(remote):
     before = sh(remote, "git for-each-ref; git count-objects")
     chat = Session(remote.as_uri(), agent="chat", private=True, checkpoints=True).prepare()

@@ -67,15 +67,21 @@ async def _extended(mirror: Mirror, refs: Refs, former: list[_Layer], folder: Pa
     sound = next((index for index, layer in enumerate(former) if layer.tips & lost), len(former))
     layers = former[: sound if sound < _MOST_LAYERS else 1]
     stages = [tips]
-    if len(layers) < 2:
+    if not former:  # what was cloned is most often one pack, which stays whole until any of it is rewound
+        cloned = {tip for name, tip in members.items() if name.startswith((TAGS, REMOTES))}
+        stages.insert(0, cloned | await _settled(mirror, refs))
+    elif len(layers) < 2:
         stages.insert(0, {tip for name, tip in members.items() if name.startswith(TAGS)})
-    if not layers:
-        stages.insert(0, await _settled(mirror, refs))
+        if not layers:
+            stages.insert(0, await _settled(mirror, refs))
     for stage in stages:
         below = {tip for layer in layers for tip in layer.tips}
         if new := stage - below:
-            revisions = [*new, *(f"^{tip}" for tip in below)]
-            files = await packs.pack_reachable(mirror, revisions, folder / "pack", packs.QUICKLY)
+            if below:
+                revisions = [*new, *(f"^{tip}" for tip in below)]
+                files = await packs.pack_reachable(mirror, revisions, folder / "pack", packs.QUICKLY)
+            else:
+                files = await packs.link_or_pack_reachable(mirror, new, folder / "pack")
             if files:
                 layers.append(_Layer(tips=new, files=[file.name for file in files]))
     return layers

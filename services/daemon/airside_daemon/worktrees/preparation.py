@@ -20,6 +20,7 @@ from airside_daemon.worktrees.creation import create_worktree
 from airside_daemon.worktrees.delivery import Handover, deliver_one
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import listed
+from airside_daemon.worktrees.layers import shared_packs
 from airside_daemon.worktrees.lending import borrowed_objects
 from airside_daemon.worktrees.origins import Checkout, mirror_path, origin_of
 from airside_daemon.worktrees.refreshing import refresh
@@ -125,7 +126,10 @@ async def starting_record(repo: RepoBrief) -> Record:
         task_id="", attempt=0, session_id="", workspace="", title="", agent=agent, instructions="", context="",
         prompts=[],
     )  # fmt: skip
-    point = StartingPoint(brief, repo, file_name(repo.name), origin, await origin.look(), [])
+    refs = await origin.look()
+    async with shared_packs(origin.mirror, refs):  # packed now, so that the next session need not wait for it
+        pass
+    point = StartingPoint(brief, repo, file_name(repo.name), origin, refs, [])
     await point.apply_settings()
     record = await point.first()
     record.asked, record.copied, record.sparse = repo, point.withheld, await origin.sparse()
