@@ -1,8 +1,12 @@
 """Git in a worktree answers as in the member's clone, and about nothing else."""
 
 import asyncio
+import base64
 import json
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -85,6 +89,28 @@ def test_a_remotes_address_comes_without_credentials(checkout, url, shown):
     session = Session(checkout).prepare()
     assert session.run("git remote get-url origin") == shown
     assert "SECRET" not in (session.path / ".git/config").read_text()
+
+
+def test_a_submodule_is_fetched_with_origins_credentials_and_keeps_none(checkout, user_home):
+    class SignedIn(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if self.headers["Authorization"] == f"Basic {base64.b64encode(b'me:SECRET').decode()}":
+                return super().do_GET()
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", "Basic")
+            return self.end_headers()
+
+    library = make_remote(make_repo(user_home / "library"))
+    sh(library, "git update-server-info")
+    sh(checkout, f"git -c protocol.file.allow=always submodule -q add '{library}' lib")
+    sh(checkout, "git config -f .gitmodules submodule.lib.url ../library.git; git commit -qam lib")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SignedIn, directory=user_home)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://me:SECRET@127.0.0.1:{server.server_port}/app.git"
+        sh(checkout, f"git submodule -q deinit lib; git remote add origin {url}")
+        session = Session(checkout).prepare()
+        server.shutdown()
+    assert session.run("cat lib/a.txt; grep -rl SECRET . || true") == "a"
 
 
 def test_nothing_else_of_the_repository_can_be_read(checkout):

@@ -20,7 +20,7 @@ QUICKLY = "--window=0"
 
 async def pack_reachable(mirror: Mirror, revisions: Iterable[str], prefix: Path, *options: str) -> list[Path]:
     """Pack what `revisions` reach, leaving out what those that start with ^ do. Return the new files."""
-    with tempfile.TemporaryFile(dir=mirror.cwd, buffering=0) as listing:
+    with tempfile.TemporaryFile(dir=prefix.parent, buffering=0) as listing:
         await mirror(*REACHABLE, stdin=lines(revisions), stdout=listing)
         if not listing.tell():
             return []
@@ -30,7 +30,7 @@ async def pack_reachable(mirror: Mirror, revisions: Iterable[str], prefix: Path,
 
 async def link_or_pack_reachable(mirror: Mirror, revisions: Iterable[str], prefix: Path) -> list[Path]:
     """Do as `pack_reachable`, but link the mirror's largest pack if all of it is reached, as a fresh clone's is."""
-    with tempfile.TemporaryFile(dir=mirror.cwd, buffering=0) as listing:
+    with tempfile.TemporaryFile(dir=prefix.parent, buffering=0) as listing:
         await mirror(*REACHABLE, stdin=lines(revisions), stdout=listing)
         listing.seek(0)
         reached = sum(chunk.count(b"\n") for chunk in iter(partial(listing.read, MIB), b""))
