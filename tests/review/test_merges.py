@@ -32,6 +32,17 @@ def test_a_merge_that_would_touch_an_uncommitted_edit_changes_nothing(work, boar
     assert (job.status(), len(board.tasks(job.key))) == ("in_review", 1)
 
 
+def test_a_merge_finds_a_repository_that_was_moved(work, board):
+    job = work("write b.txt new")
+    moved = job.path.rename(job.path.with_name(f"{job.path.name}-moved"))
+    assert f"airside repo edit {job.path.name} --path DIR" in board.refusal("issue", "merge", job.key)
+
+    board.daemon.json("repo", "edit", job.path.name, "--path", moved)
+    job.merge()
+
+    assert (moved / "b.txt").read_text().strip() == "new"
+
+
 def test_a_squash_is_one_commit_and_a_later_fix_goes_to_a_fresh_branch(work, board):
     job = work("shell for n in 1 2; do echo $n >$n.txt; git add .; git commit -qm $n; done")
     first = job.branch()["name"]

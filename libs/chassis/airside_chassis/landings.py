@@ -38,6 +38,7 @@ async def ask(service: Service, call: Branch, *, member_id: str | None = None) -
         return Landing(outcome="declined", message=f"Machine {name} is private: only {machine['owner']} can do this.")
     if not machine["online"]:
         return Landing(outcome="unreachable", message=f"Machine {name} has the work and is offline. Start its daemon.")
+    call = call.model_copy(update={"path": await merges.path_for(service.db, call.session_id, call.repo_id)})
     subject = subjects.calls(machine["id"], machine["lease_id"], _NAMES[type(call)])
     try:
         reply = await service.nats.request(subject, call.model_dump_json().encode(), timeout=SECONDS + 10)

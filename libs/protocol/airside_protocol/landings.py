@@ -24,6 +24,8 @@ class Credential(Message):
 class Branch(Message):
     session_id: str
     repo_id: str
+    path: str | None = None
+    """Where the repository is on that machine now. It may have been moved since the session's last task."""
 
 
 class Merge(Branch):

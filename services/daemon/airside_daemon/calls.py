@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from airside_daemon import amending, sessions, worktrees
 from airside_daemon.attempts import file_calls
 from airside_daemon.connection import Connection
+from airside_daemon.worktrees.relocation import follow_move
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.file_calls import FILE_CALLS
 from airside_protocol.landings import CALLS, SECONDS, Branch, Landing
@@ -56,6 +57,8 @@ async def _alone(name: str, call: Branch) -> Landing:
         async with asyncio.timeout(_LOCK_SECONDS) as limit, sessions.locked(call.session_id):
             ran_out.message = f"Git did not finish within {SECONDS} seconds. Trying again is safe."
             limit.reschedule(asyncio.get_running_loop().time() + SECONDS)
-            return await _WORK[name](**dict(call))
+            if call.path:
+                await follow_move(call.session_id, call.repo_id, call.path)
+            return await _WORK[name](**{field: value for field, value in call if field != "path"})
     except TimeoutError:
         return ran_out

@@ -22,6 +22,12 @@ async def machine_of(db: Database, session_id: str) -> Row | None:
     return machine
 
 
+async def path_for(db: Database, session_id: str, repo_id: str) -> str | None:
+    """Return the repository's path on the machine that has the session's work, if it has one there."""
+    path: str | None = await sql.path_for(db, session_id=session_id, repo_id=repo_id)
+    return path
+
+
 async def require_reachable_work(caller: Caller, session: Row, deed: str) -> Row:
     """Refuse unless this member may have the session's machine change its branch now. Return her name and email."""
     await mandates.require_changes(caller, session["issue_id"])

@@ -7,6 +7,11 @@ join machines m on m.home_id = s.home_id and m.owner_id = last.owner_id and m.to
 where s.id = :session_id
 order by m.online desc, m.id = last.id desc limit 1;
 
+-- name: path_for$
+-- Where the repository is in the home that has the session's work.
+select p.path from sessions s join repo_paths p on p.repo_id = :repo_id and p.home_id = s.home_id
+where s.id = :session_id;
+
 -- name: record^
 with branch as (
     update branches set unmerged = unmerged and head <> coalesce(:head, head)
