@@ -86,7 +86,7 @@ class Conversation:
             if not (prompts := await self._rest()):
                 return
             text = joined(prompts)
-            if not any(prompt.question for prompt in prompts):
+            if all(prompt.kind != "answer" for prompt in prompts):
                 self._transcript.keep_response()
 
     async def end(self, *, politely: bool = True) -> None:
@@ -269,12 +269,11 @@ class Conversation:
             deadline = since + self._settings.park_seconds if feed.awaiting_answer else await jobs.look()
             if cli.in_turn or feed.nudged.is_set():
                 continue
-            if time.monotonic() < deadline:
-                await self._wait(deadline)
-            elif feed.awaiting_answer:
-                raise Parked
-            else:
+            if deadline is None:
                 return []
+            if feed.awaiting_answer and time.monotonic() >= deadline:
+                raise Parked
+            await self._wait(deadline)
 
     def _record(self, event: Lasting) -> None:
         if isinstance(event, events.Delivered):

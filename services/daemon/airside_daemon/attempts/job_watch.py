@@ -31,11 +31,11 @@ class JobWatch:
         self._asked, self._asking = self._asking, False
         self._ask_at = time.monotonic() + _PATIENCE_SECONDS
 
-    async def look(self) -> float:
-        """Begin a turn if one is called for. Return when to look again, which is in the past if the agent is done."""
+    async def look(self) -> float | None:
+        """Begin a turn if one is called for. Return when to look again, or None if the agent is done."""
         cli, now = self._cli, time.monotonic()
         if cli.gone:
-            return 0
+            return None
         if cli.in_turn or now < cli.unasked_turn_until:
             return cli.unasked_turn_until
         if cli.job_results and self._waits():
@@ -52,7 +52,7 @@ class JobWatch:
             return min(self._give_up_at, now + _PATIENCE_SECONDS)
         elif cli.jobs:
             self._transcript.think("I have finished, so my background jobs are being ended.")
-        return 0
+        return None
 
     def _waits(self) -> bool:
         said = self._cli.is_waiting
