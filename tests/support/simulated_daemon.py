@@ -59,11 +59,12 @@ class SimulatedDaemon:
             pass
         return order
 
-    async def claim(self, offer=None):
+    async def claim(self, offer=None, keeps_allow_lists=True):
         """Take an offer, by default the next, and return its brief."""
         offer = offer or await self.offer()
         self.held[offer["task_id"], offer["attempt"]] = 0
-        return await self.ask("claim", task_id=offer["task_id"], attempt=offer["attempt"], token_hash=uuid.uuid4().hex)
+        attempt = {"task_id": offer["task_id"], "attempt": offer["attempt"]}
+        return await self.ask("claim", **attempt, token_hash=uuid.uuid4().hex, keeps_allow_lists=keeps_allow_lists)
 
     async def report(self, brief, *reports):
         key = brief["task_id"], brief["attempt"]

@@ -21,6 +21,8 @@ class Claim(LeasedRequest, AttemptId):
 
     token_hash: str
     """The hex SHA-256 of the agent's token. The daemon makes the token, so a lost reply loses nothing."""
+    keeps_allow_lists: bool = False
+    """An older daemon would ignore `Brief.allowed_hosts`, so it is given no brief that has any."""
 
 
 class Approval(Message):
@@ -145,7 +147,8 @@ class Brief(AttemptId):
 
 
 class AskPrompts(LeasedRequest, AttemptId):
-    pass
+    restricted: bool = False
+    """Whether the attempt began with an allow-list."""
 
 
 class Prompts(Message):
@@ -153,3 +156,7 @@ class Prompts(Message):
     """Includes those handed over earlier whose `Delivered` report has not arrived yet."""
     awaiting_answer: bool = False
     """Whether the session has an open question, asked through the CLI or through the board tools."""
+    allowed_hosts: list[str] | None = None
+    """The attempt's allow-list as it is now."""
+    withheld: bool = False
+    """Whether prompts wait that only an attempt with an allow-list may have, so that this one must start again."""

@@ -7,7 +7,7 @@ FailureCode = Literal[
     "thread_timeout", "no_progress", "inactive", "crashed", "rate_limited", "provider_unavailable",
     "resume_unavailable", "repository_unreachable", "disk_full", "quota_exhausted", "signed_out", "cli_missing",
     "sandbox_unavailable", "prepare_failed", "setup_failed", "delivery_failed", "conflict_markers",
-    "context_full", "agent_error", "checks_failed", "budget_exceeded",
+    "context_full", "agent_error", "checks_failed", "budget_exceeded", "daemon_outdated", "network_narrowed",
 ]  # fmt: skip
 
 
@@ -45,6 +45,8 @@ POLICIES: dict[FailureCode, Policy] = {
     "agent_error": Policy(False, "Read the session, then comment on the issue or retry."),
     "checks_failed": Policy(False, "Read the checks' output, then comment on the issue or fix the branch."),
     "budget_exceeded": Policy(False, "Raise the budget, then retry."),
+    "daemon_outdated": Policy(True, "Upgrade Airside on that machine, then retry."),
+    "network_narrowed": Policy(True, _RETRY),
 }
 
 

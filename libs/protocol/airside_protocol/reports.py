@@ -60,6 +60,13 @@ class Prepared(Message):
     worktree: str
 
 
+class RefusedHost(Message):
+    """A host that the attempt's allow-list kept it from."""
+
+    kind: Literal["refused_host"] = "refused_host"
+    host: str
+
+
 class Resumable(Message):
     """The CLI's own id for the conversation, or None once that id is rejected for good."""
 
@@ -162,7 +169,7 @@ class Finished(Message):
 
 
 Report = Annotated[
-    Activity | Plan | Given | Delivered | Prepared | Resumable | Raw | Usage | Changes | Check | Finished,
+    Activity | Plan | Given | Delivered | Prepared | RefusedHost | Resumable | Raw | Usage | Changes | Check | Finished,
     Field(discriminator="kind"),
 ]
 

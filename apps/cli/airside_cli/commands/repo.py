@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cyclopts import App, Parameter
 
@@ -15,6 +15,7 @@ from airside_cli.arguments import clearable, given, is_url, listed, pairs
 from airside_cli.named import Named
 from airside_cli.options import Json
 from airside_client import Client, Problem
+from airside_protocol import hosts
 
 command = App(name="repo", help=__doc__)
 repos = Named("repos", "repository")
@@ -34,6 +35,8 @@ class Fields:
         run: The command that starts the project, listening on $PORT.
         copy_ignored: An ignored file to copy into worktrees, such as .env. May be repeated.
         checkpoints: Whether work in progress is pushed to a URL's remote, so that it can move between machines.
+        network: Whether all its tasks get an allow-list of hosts, and not only those that hold outside text.
+        allow_host: A host for its tasks' allow-lists, such as docs.example.com or *.example.com. May be repeated.
     """
 
     name: str | None = None
@@ -44,12 +47,18 @@ class Fields:
     run: str | None = None
     copy_ignored: list[str] | None = None
     checkpoints: bool | None = None
+    network: Literal["open", "restricted"] | None = None
+    allow_host: list[str] | None = None
 
     def request(self) -> Any:
         lists = given(checks=listed(self.check), copy_ignored=listed(self.copy_ignored))
+        if (allowed := listed(self.allow_host)) is not None:
+            lists["allowed_hosts"] = list(dict.fromkeys(map(hosts.clean, allowed)))
         secrets = pairs(self.setup_env, "--setup-env") or None
         texts = clearable(folder=self.folder, setup=self.setup, run=self.run)
-        return given(name=self.name, checkpoints=self.checkpoints, setup_env=secrets) | lists | texts
+        return (
+            given(name=self.name, checkpoints=self.checkpoints, network=self.network, setup_env=secrets) | lists | texts
+        )
 
 
 NO_FIELDS = Fields()
@@ -193,7 +202,7 @@ def show(name: str, /, *, json: Json = False) -> None:
     source = ["name", *map(clone_line, repo["paths"]), "url", "remote", "owner"]
     settings = map(with_origin, ("folder", "setup", "checks", "run", "copy_ignored"))
     secrets = ["setup_env", *map(secrets_line, repo["members_setup_env"])]
-    output.details(repo, json, [*source, *settings, *secrets, "checkpoints"])
+    output.details(repo, json, [*source, *settings, *secrets, "checkpoints", "network", "allowed_hosts"])
     if repo["url"] and not json:
         output.note(
             f"Settings that are empty here come from {local_repos.SETTINGS_FILE}, if its target branch has one."

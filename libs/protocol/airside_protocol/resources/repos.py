@@ -1,6 +1,6 @@
 """Repositories."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, Literal, NotRequired
 
 from annotated_types import Len, MaxLen
 from typing_extensions import TypedDict
@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from airside_protocol.resources.base import Actor, Input, Line, Name, Time
 
 Lines = Annotated[list[Line], MaxLen(50)]
+Network = Literal["open", "restricted"]
 
 
 class MemberSetupEnv(TypedDict):
@@ -56,6 +57,8 @@ class Repo(TypedDict):
     run: str | None
     copy_ignored: list[str]
     checkpoints: bool
+    network: Network
+    allowed_hosts: list[str]
     created_at: Time
 
 
@@ -71,6 +74,10 @@ class RepoPatch(Input, total=False):
     run: Line | None
     copy_ignored: Lines
     checkpoints: bool
+    network: Network
+    """Whether all its tasks get an allow-list, and not only those that hold outside text."""
+    allowed_hosts: Annotated[list[Line], MaxLen(200)]
+    """Names, or patterns such as `*.example.com`, that are on every allow-list of its tasks."""
 
 
 class RepoCreate(RepoPatch, total=False):

@@ -66,6 +66,27 @@ class Session(TypedDict):
     created_at: Time
 
 
+class SessionNetwork(TypedDict):
+    """What a session's tasks may reach. The model's provider and package registries are open to all of them."""
+
+    restricted: bool
+    outside_text: bool
+    """Whether it holds text from a connector or a webhook."""
+    repos: list[str]
+    """Those of its repositories that ask for an allow-list."""
+    enforced: bool
+    """False where nothing holds it to the list: on a machine with no sandbox, or in an app."""
+    allowed_hosts: list[str]
+    refused_hosts: list[str]
+    objection: str | None
+    """Why the caller may not change the list."""
+
+
+class HostAllow(Input):
+    host: Line
+    """A name, or a pattern such as `*.example.com`."""
+
+
 class Prompt(TypedDict):
     id: int
     kind: PromptKind

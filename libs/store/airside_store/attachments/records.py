@@ -13,6 +13,7 @@ from airside_store import queries
 from airside_store.attachments import files as storage
 from airside_store.attachments.files import Files
 from airside_store.database import Caller, Database, Row, Transaction
+from airside_store.network import outside_text
 from airside_store.paging import Window, as_id
 
 sql = queries.load(__file__)
@@ -45,6 +46,7 @@ async def add(caller: Caller, files: Files, name: str, chunks: AsyncIterable[byt
     async with caller.write() as tx:
         await sql.add(tx, id=file_id, issue_id=issue_id, name=name, size=size, content_type=content_type)
         if issue_id:
+            await outside_text.pass_on(tx, issue_id)
             tx.emit("attachment.created", file_id, issue_id=issue_id, name=name)
         return await find(tx, file_id)
 
@@ -91,6 +93,7 @@ async def claim(tx: Transaction, issue_id: str, references: list[str]) -> None:
 
 async def _adopt(tx: Transaction, issue_id: str, ids: list[str]) -> None:
     for attachment in await sql.adopt(tx, issue_id=issue_id, ids=ids) if ids else ():
+        await outside_text.pass_on(tx, issue_id)
         tx.emit("attachment.created", attachment["id"], issue_id=issue_id, name=attachment["name"])
 
 

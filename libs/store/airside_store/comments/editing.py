@@ -7,6 +7,7 @@ from airside_store import queries
 from airside_store.comments import mentions, posting
 from airside_store.database import Caller, Row, Transaction
 from airside_store.issues import records as issues
+from airside_store.network import outside_text
 from airside_store.paging import id_range
 from airside_store.tasks import cancelling, queue
 
@@ -44,6 +45,7 @@ async def update(tx: Transaction, reference: str, body: str) -> str:
     posting.require_text(body)
     if body != comment["body"]:
         prompted: list[str] = await sql.update(tx, id=comment["id"], body=body)
+        await outside_text.pass_on(tx, issue["id"])
         mentioned = await mentions.actors_in(tx, body, but_not_in=comment["body"])
         tx.emit("comment.updated", comment["id"], issue_id=issue["id"], mentions=[actor["id"] for actor in mentioned])
         agents = [actor["id"] for actor in mentioned if actor["type"] == "agent" and actor["id"] not in prompted]

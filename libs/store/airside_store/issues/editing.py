@@ -13,6 +13,7 @@ from airside_store.comments import mentions
 from airside_store.connectors import mandates
 from airside_store.database import Caller, Row, Transaction, before_commit, traceparent
 from airside_store.issues import delegation, labels, progress, projects, records, relations, statuses, waking
+from airside_store.network import outside_text
 from airside_store.repos import catalog, choice
 from airside_store.tasks import cancelling, queue
 
@@ -51,7 +52,7 @@ async def create_started(tx: Transaction, title: str, body: str, agent_id: str, 
 async def create_and_show(caller: Caller, fields: IssueCreate) -> str:
     """An issue with no links and nobody to do it takes one statement, so it needs no transaction around it."""
     has_links = any(fields.get(name) for name in (*_LINKS, "to", "attachments", "home_id"))
-    if has_links or attachments.linked_from(fields.get("body", "")) or before_commit.get():
+    if has_links or attachments.linked_from(fields.get("body", "")) or before_commit.get() or caller.task_id:
         async with caller.write() as tx:
             issue = await create(tx, fields)
         return await records.show(caller, issue["key"])
@@ -69,6 +70,7 @@ async def _insert(caller: Caller, fields: IssueCreate, **roles: str | None) -> R
         columns |= {"status": status["name"], "category": status["category"]}
     data = {"mentions": [actor["id"] for actor in await mentions.actors_in(caller, fields.get("body", ""))]}
     issue: Row = await sql.create(caller, columns=columns, data=data, traceparent=traceparent())
+    await outside_text.pass_on(caller, issue["id"])
     return issue
 
 
@@ -123,6 +125,8 @@ async def _update_fields(tx: Transaction, issue: Row, fields: IssuePatch) -> Non
     if before["body"] != after["body"]:
         changes["body"] = {}
         mentioned = await mentions.actors_in(tx, after["body"], but_not_in=before["body"])
+    if changes.keys() & {"title", "body"}:
+        await outside_text.pass_on(tx, issue["id"])
     await sql.touch(tx, id=issue["id"])
     tx.emit("issue.updated", issue["id"], issue_id=issue["id"], changes=changes, mentions=[a["id"] for a in mentioned])
     if "repos" in changes:

@@ -3,6 +3,7 @@
 from airside_store import queries
 from airside_store.database import Database, Transaction
 from airside_store.issues import records, waking
+from airside_store.network import outside_text
 
 sql = queries.load(__file__)
 
@@ -16,6 +17,7 @@ async def wake_if_ready(tx: Transaction, parent_id: str) -> None:
         # An agent never wakes itself, yet it may be the delegate of both.
         waker = tx.as_system() if tx.type == "agent" else tx
         body = f"{text}\n\n{ready['sub_issues'] or ''}".strip()
+        await outside_text.take_from_sub_issues(tx, parent_id)
         await waking.wake(waker, parent, parent["delegate_id"], "notice", body, sponsor_id=parent["sponsor_id"])
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from airside_protocol.briefs import RepoBrief
 from airside_store import queries, vault
 from airside_store.database import Caller, Row
+from airside_store.network import allow_lists
 
 sql = queries.load(__file__)
 
@@ -44,4 +45,4 @@ async def _include(caller: Caller, briefed: Briefed, row: Row, machine: Row | No
         sealed = await sql.sealed_for(caller, repo_id=row["id"], machine_id=machine["id"])
         if sealed is not None:
             briefed.setup_secrets[row["id"]] = caller.db.vault.open(sealed)
-    briefed.repos.append(RepoBrief(**dict(row, branch=branch)))
+    briefed.repos.append(RepoBrief(**dict(row, branch=branch, allowed_hosts=allow_lists.of_repo(row))))

@@ -1,6 +1,6 @@
 """Finding, changing and removing repositories."""
 
-from airside_protocol import remotes
+from airside_protocol import hosts, remotes
 from airside_protocol.problems import Conflict, Forbidden, NotFound, Problem
 from airside_protocol.repo_file import clean_folder
 from airside_protocol.resources.repos import RepoPatch
@@ -60,6 +60,8 @@ async def write(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
         changes["folder"] = clean_folder(changes["folder"])
     if "remote" in changes:
         changes["remote"] = clean_remote(changes["remote"])
+    if "allowed_hosts" in changes:
+        changes["allowed_hosts"] = list(dict.fromkeys(map(hosts.clean, changes["allowed_hosts"])))
     await sql.update(tx, id=repo["id"], changes=changes, new_secrets=bool(variables))
     if variables:
         await secrets.merge(tx, repo["id"], repo["owner_id"], variables)

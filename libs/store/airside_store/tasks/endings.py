@@ -93,7 +93,7 @@ async def fail(tx: Transaction, task: Row, failure: Failure) -> None:
     await sql.fail_attempt(tx, id=task["id"], attempt=task["attempt"], failure=described)
     retried = POLICIES[failure.code].retried and task["trigger"] != "autopilot"
     fallback_id = await _fallback(tx, task) if failure.code == "quota_exhausted" else None
-    if retried and offline:
+    if (retried and offline) or failure.code == "network_narrowed":
         await _requeue(tx, task, described, counts=False)
     elif retried and task["failures"] + 1 < clocks.attempts:
         backoff = clocks.retry_backoff * 4 ** task["failures"] * random.uniform(0.5, 1)

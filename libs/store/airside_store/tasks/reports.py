@@ -8,6 +8,7 @@ from airside_store import queries
 from airside_store.budgets import enforcing
 from airside_store.database import Database, Row, Transaction
 from airside_store.issues import progress
+from airside_store.network import refusals
 from airside_store.review import left_out
 from airside_store.sessions import activities
 from airside_store.tasks import endings, queue
@@ -59,6 +60,8 @@ async def _apply(tx: Transaction, task: Row, machine: Row, attempt: int, report:
         case reports.Check():
             await sql.add_check(tx, **key, **report.model_dump())
             activities.announce(tx, task, "task.checked")
+        case reports.RefusedHost():
+            await refusals.record(tx, task, report.host)
         case reports.Finished():
             await endings.finish(tx, task, attempt, report)
         case reports.Plan() if latest:

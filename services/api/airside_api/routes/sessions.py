@@ -7,8 +7,18 @@ from fastapi import Response
 from airside_api.callers import Colleague, Member
 from airside_api.routing import Paging, make_router, reply
 from airside_protocol.resources.base import Page
-from airside_protocol.resources.sessions import Activity, ActivityCreate, Message, PlanReplace, Prompt, Session
+from airside_protocol.resources.sessions import (
+    Activity,
+    ActivityCreate,
+    HostAllow,
+    Message,
+    PlanReplace,
+    Prompt,
+    Session,
+    SessionNetwork,
+)
 from airside_store.issues import records as issues
+from airside_store.network import refusals
 from airside_store.sessions import activities, records, speaking, talking
 
 router = make_router("sessions")
@@ -63,6 +73,29 @@ async def prompt_session(caller: Member, id: str, body: Message) -> Response:
         session = await records.lock(tx, await records.find(tx, id))
         await talking.say(tx, session, body)
         return reply(await records.show(tx, session["id"]), 201)
+
+
+@router.get("/sessions/{id}/hosts", response_model=SessionNetwork)
+async def show_hosts(caller: Colleague, id: str) -> Response:
+    """The session's allow-list, if it has one, and the hosts that it was refused."""
+    return reply(await refusals.show(caller, (await records.find(caller, id))["id"]))
+
+
+@router.post("/sessions/{id}/hosts", response_model=SessionNetwork)
+async def allow_host(caller: Member, id: str, body: HostAllow) -> Response:
+    """It takes effect in the running task, and the agent is told."""
+    async with caller.write() as tx:
+        session = await records.lock(tx, await records.find(tx, id))
+        await refusals.allow(tx, session, body["host"])
+        return reply(await refusals.show(tx, session["id"]))
+
+
+@router.delete("/sessions/{id}/hosts/{host}", response_model=SessionNetwork)
+async def disallow_host(caller: Member, id: str, host: str) -> Response:
+    async with caller.write() as tx:
+        session = await records.lock(tx, await records.find(tx, id))
+        await refusals.disallow(tx, session, host)
+        return reply(await refusals.show(tx, session["id"]))
 
 
 @router.post("/sessions/{id}/takeover", response_model=Session)

@@ -13,6 +13,7 @@ import { Dialog, showDialog } from "~/ui/Dialog";
 import { formatCost, formatCount } from "~/ui/formats";
 import { Menu, type MenuItem } from "~/ui/Menu";
 import { Loaded } from "~/ui/Page";
+import { Hosts } from "./Hosts";
 import { Output } from "./Lines";
 import { Plan } from "./Plan";
 import { answer, FailureText, Question, TaskButton } from "./Question";
@@ -178,6 +179,7 @@ export function Conversation({ session, autoFocus }: { session: Session; autoFoc
       <Plan steps={session.plan} />
       <Transcript key={id} session={session} />
       <div className="mx-auto flex w-full max-w-198 shrink-0 flex-col gap-2 px-3 pt-1 pb-3">
+        <Hosts session={session} />
         <Standstill session={session} />
         <Composer
           ref={field}

@@ -81,6 +81,19 @@ function Settings({ repo }: { repo?: Repo }) {
         lines={repo?.copy_ignored}
         {...explained(file.copy_ignored?.join("\n"), t("Such as .env, one to a line."))}
       />
+      <Checkbox
+        label={t("Restrict the network")}
+        name="restricted"
+        defaultChecked={repo?.network === "restricted"}
+        hint={t("All its tasks keep to an allow-list, and not only those that hold text from outside.")}
+      />
+      <Lines
+        label={t("Allowed hosts")}
+        name="hosts"
+        lines={repo?.allowed_hosts}
+        placeholder="*.example.com"
+        hint={t("One to a line. The model's provider, package registries and its forge are always allowed.")}
+      />
       {(!repo || repo.url) && (
         <Checkbox
           label={t("Push checkpoints")}
@@ -116,6 +129,8 @@ function settingsOf(values: Values, repo?: Repo): Resource["RepoPatch"] {
     run: optional("run"),
     copy_ignored: lines("copy"),
     checkpoints: !repo || repo.url ? checked("checkpoints") : undefined,
+    network: checked("restricted") ? "restricted" : "open",
+    allowed_hosts: lines("hosts"),
     setup_env: secretChanges(values, "setup_env", repo?.setup_env ?? [], String),
   };
 }
