@@ -1,8 +1,12 @@
 import asyncio
 import ctypes
+import json
 import os
+import re
+import select
 import shlex
 import socket
+import subprocess
 import sys
 import uuid
 import zipfile
@@ -14,13 +18,23 @@ from airside_chassis.home import home
 from airside_daemon.sandbox import Access, Sandbox, seatbelt
 from airside_daemon.sandbox.view import View
 from airside_protocol.failures import AttemptFailed
+from tests.support.stack import AIRSIDE
 from tests.worktrees.conftest import put_on_path
 from tests.worktrees.sessions import Session, changed, sh, untouchable
 
 
 @pytest.fixture
-def session(checkout):
+def session(checkout, kind):
     return Session(checkout).prepare()
+
+
+@pytest.fixture
+def refusal(kind):
+    """How a closed path answers: bubblewrap hides it, and Landlock forbids it."""
+    return "No such file" if kind == "bubblewrap" else "Permission denied"
+
+
+only_bubblewrap = pytest.mark.parametrize("kind", ["bubblewrap"], indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +46,9 @@ def python(code):
     return shlex.join([sys.executable, "-c", code])
 
 
-def test_the_home_folder_the_airside_home_and_other_sessions_cannot_be_read(session, checkout, user_home, tmp_path):
+def test_the_home_folder_the_airside_home_and_other_sessions_cannot_be_read(
+    session, checkout, user_home, tmp_path, refusal
+):
     sh(user_home, "mkdir .ssh; echo key >.ssh/id_ed25519")
     (home() / "token").write_text("secret")
     (tmp_path / "note").write_text("secret")
@@ -40,15 +56,16 @@ def test_the_home_folder_the_airside_home_and_other_sessions_cannot_be_read(sess
     record = next(session.worktrees.folder.root.glob("records/*"))
     for path in (user_home / ".ssh/id_ed25519", home() / "token", tmp_path / "note", other.path / "a.txt", record):
         assert path.read_text()
-        assert "No such file" in session.attempt(f"cat '{path}'").output
+        assert refusal in session.attempt(f"cat '{path}'").output
 
 
-def test_the_checkout_the_mirror_and_airsides_files_cannot_be_written(session, checkout):
+def test_the_checkout_the_mirror_and_airsides_files_cannot_be_written(session, checkout, kind):
     before = untouchable(checkout)
     session.attempt(f"mkdir -p '{checkout}'; echo changed >'{checkout}/a.txt'")
     assert untouchable(checkout) == before
     for folder in (session.worktrees.trees[0].objects, session.worktrees.folder.files):
-        assert "Read-only file system" in session.attempt(f"touch '{folder}/x'").output
+        expected = "Read-only file system" if kind == "bubblewrap" else "Permission denied"
+        assert expected in session.attempt(f"touch '{folder}/x'").output
 
 
 def test_another_sessions_branch_cannot_be_changed(session, checkout):
@@ -76,20 +93,26 @@ def test_hooks_and_git_settings_of_the_agents_never_run_outside(session, checkou
     assert not proof.exists()
 
 
-def test_the_hosts_sockets_are_out_of_reach_and_the_network_is_open(session, tmp_path_factory):
-    connect = "import socket; socket.socket(socket.{}).connect({!r})"
-    path = str(tmp_path_factory.mktemp("s") / "s")
-    with socket.create_server(path, family=socket.AF_UNIX), socket.create_server(("127.0.0.1", 0)) as server:
-        assert "FileNotFoundError" in session.attempt(python(connect.format("AF_UNIX", path))).output
-        session.run(python(connect.format("AF_INET", server.getsockname())))
+def test_the_hosts_sockets_are_out_of_reach(session, tmp_path_factory):
+    kernel_can = ctypes.CDLL(None).syscall(444, None, ctypes.c_size_t(0), 1) >= 3  # Landlock's version
+    assert kernel_can, "These tests need Linux 6.2 or newer, with Landlock on."
+    for name in (str(tmp_path_factory.mktemp("s") / "s"), f"\0airside-test-{uuid.uuid4()}"):
+        with socket.create_server(name, family=socket.AF_UNIX) as server:
+            outcome = session.attempt(python(f"import socket; socket.socket(socket.AF_UNIX).connect({name!r})"))
+            assert re.search("(FileNotFound|ConnectionRefused|Permission)Error", outcome.output)
+            assert not select.select([server], [], [], 0)[0]
 
 
-def test_abstract_sockets_are_closed_where_the_kernel_can(session):
-    kernel_can = ctypes.CDLL(None).syscall(444, None, ctypes.c_size_t(0), 1) >= 6  # Landlock's version
-    name = f"\0airside-test-{uuid.uuid4()}"
-    with socket.create_server(name, family=socket.AF_UNIX):
-        outcome = session.attempt(python(f"import socket; socket.socket(socket.AF_UNIX).connect({name!r})"))
-    assert ("PermissionError" in outcome.output) == kernel_can
+def test_another_processs_variables_and_memory_cannot_be_read(session):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={"TOKEN": "of-the-machine"}) as other:
+        output = session.attempt(f"cat /proc/{other.pid}/environ; ls /proc/{other.pid}/cwd/ /proc/{other.pid}/fd/0")
+    assert output.exit_code
+    assert "of-the-machine" not in output.output
+
+
+def test_a_worktree_cannot_be_swapped_for_a_link(session):
+    assert session.attempt(f"cd ..; mv '{session.path}' elsewhere").exit_code
+    assert (session.path / "a.txt").exists()
 
 
 @pytest.mark.parametrize("enabled", [True, False])
@@ -109,19 +132,17 @@ def test_each_task_has_free_ports_of_its_own(session):
     session.run(python("import os, socket; socket.create_server(('127.0.0.1', int(os.environ['PORT'])))"))
 
 
-def test_the_sign_in_is_shared_settings_are_copied_and_state_is_the_sessions(session, user_home):
-    sh(user_home, "mkdir .cli; echo old >.cli/auth; echo mine >.cli/settings; echo private >.cli/history")
-    access = Access(write=(user_home / ".cli/auth",), copy=(user_home / ".cli/settings", user_home / ".absent"))
-    script = "cd ~/.cli; cat auth settings; echo rotated >auth; echo hook >settings; echo state >>history"
-    assert session.run(script, access=access) == "old\nmine"
-    assert sh(user_home / ".cli", "cat auth settings history") == "rotated\nmine\nprivate"
-    assert session.run("cat ~/.cli/history", access=access) == "state"
+def test_the_home_is_the_sessions_own_and_lasts_between_tasks(session, user_home):
+    sh(user_home, "mkdir .cli; echo private >.cli/history")
+    session.run("mkdir ~/.cli; echo state >>~/.cli/history")
+    assert sh(user_home, "cat .cli/history") == "private"
+    assert session.run("cat ~/.cli/history") == "state"
 
 
 def test_a_link_left_in_the_sessions_home_is_not_followed_outside(session, user_home):
-    sh(user_home, "mkdir .cli victim; touch .cli/auth .cli/settings")
+    sh(user_home, "mkdir .cli victim; touch .cli/shown")
     session.run(f"ln -s '{user_home}/victim' ~/.cli")
-    session.run("true", access=Access(write=(user_home / ".cli/auth",), copy=(user_home / ".cli/settings",)))
+    session.run("true", access=Access(write=(user_home / ".cli/shown",)))
     assert list((user_home / "victim").iterdir()) == []
 
 
@@ -148,6 +169,7 @@ def test_toolchains_in_the_home_folder_work_without_uncovering_their_neighbours(
     session.run(python("import airside_daemon.scripted"))
 
 
+@only_bubblewrap
 def test_a_version_manager_can_rewrite_its_shims_for_the_session_alone(session, user_home, monkeypatch):
     sh(
         user_home,
@@ -175,6 +197,7 @@ def test_pip_and_npm_install_work(session, node, monkeypatch):
     assert session.run("cd app; node -r tiny -e ''") == "from npm"
 
 
+@only_bubblewrap
 def test_the_macos_command_passes_paths_as_parameters_and_links_shared_ones(session, user_home):
     sign_in = user_home / 'odd") name'
     sign_in.touch()
@@ -187,10 +210,19 @@ def test_the_macos_command_passes_paths_as_parameters_and_links_shared_ones(sess
     assert (view.home / sign_in.name).readlink() == sign_in
 
 
+def test_doctor_says_which_sandbox_is_in_force_and_what_it_lacks(kind):
+    done = subprocess.run([*AIRSIDE, "doctor", "--json"], capture_output=True)
+    detail = next(check["detail"] for check in json.loads(done.stdout) if check["name"] == "sandbox")
+    if kind == "bubblewrap":
+        assert detail == "bubblewrap is in force."
+    else:
+        assert re.match(r"Landlock is in force.\nbubblewrap does not start here: .*namespace.*\nTasks share", detail)
+
+
 def test_a_sandbox_that_cannot_start_says_why(user_home, monkeypatch):
-    asyncio.run(Sandbox().check())
     sh(user_home, "printf '#!/bin/sh\\necho No permissions to create a namespace >&2; exit 1' >bwrap; chmod +x bwrap")
     put_on_path(monkeypatch, user_home)
-    with pytest.raises(AttemptFailed, match=r"No permissions to create a namespace.*--no-sandbox"):
+    monkeypatch.setattr(sys, "executable", "/bin/false")  # so that Landlock's script fails too
+    with pytest.raises(AttemptFailed, match=r"No permissions to create a namespace; Landlock.*--no-sandbox"):
         asyncio.run(Sandbox().check())
     asyncio.run(Sandbox(enabled=False).check())

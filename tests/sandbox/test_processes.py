@@ -1,5 +1,7 @@
 import asyncio
 import os
+import re
+import shlex
 import subprocess
 import sys
 import threading
@@ -12,14 +14,20 @@ import uvloop
 
 from airside_daemon import marks, processes
 from airside_daemon.sandbox import Sandbox
+from airside_daemon.sandbox.limits import Limits
 from airside_protocol.failures import AttemptFailed
+from tests.support.refused_namespaces import refusing_bwrap
+from tests.worktrees.conftest import put_on_path
 from tests.worktrees.sessions import Session
 
 
-@pytest.fixture(params=[True, False], ids=["sandboxed", "unconfined"])
-def launcher(request, user_home):
-    session = Session().prepare()
-    return Sandbox(request.param).launcher(session.worktrees, session.brief)
+@pytest.fixture(params=["bubblewrap", "Landlock", "unconfined"])
+def launcher(request, user_home, tmp_path, monkeypatch):
+    if request.param == "Landlock":
+        put_on_path(monkeypatch, refusing_bwrap(tmp_path / "refusing"))
+    session, sandbox = Session().prepare(), Sandbox(request.param != "unconfined", limits=Limits(200 * 2**20, 50))
+    asyncio.run(sandbox.check())
+    return sandbox.launcher(session.worktrees, session.brief)
 
 
 def escapee(name):
@@ -61,6 +69,33 @@ def test_an_exit_is_seen_although_an_escapee_holds_the_pipes(launcher):
         assert not running(name)
 
     uvloop.run(scenario())
+
+
+def run_alone(launcher, script):
+    """Return the script's output, and what the session was told meanwhile."""
+
+    async def scenario():
+        try:
+            return (await launcher.shell(script)).output
+        finally:
+            await launcher.close()
+
+    launcher.tell = (told := []).append
+    return uvloop.run(scenario()), told
+
+
+def test_a_process_that_takes_the_task_past_its_memory_is_ended_and_the_rest_go_on(launcher):
+    greedy = shlex.join([sys.executable, "-c", "import signal; held = b'x' * 300 * 2**20; signal.pause()"])
+    output, told = run_alone(launcher, f"{greedy}; echo survived; cat /proc/self/oom_score_adj")
+    assert output.split()[-2:] == ["survived", "1000"]
+    assert re.fullmatch(r"The task used more than 200 MiB of memory, so `python.*` was ended.", told[0])
+
+
+def test_a_task_with_too_many_processes_is_ended(launcher):
+    name = uuid.uuid4().hex
+    _, told = run_alone(launcher, f"for n in $(seq 40); do sh -c 'sleep 600; :' {name} & done; wait")
+    assert told == ["The task had more than 50 processes, so all of them were ended."]
+    assert not running(name)
 
 
 def test_a_missing_program_is_named(launcher):

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from airside_chassis import conda
+from airside_chassis.home import cache
 from airside_daemon.sandbox import bubblewrap
 from tests.worktrees.sessions import make_repo
 
@@ -18,6 +19,9 @@ def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")
     (folder / "bwrap").symlink_to(asyncio.run(bubblewrap.locate()))
     (folder / "git-lfs").symlink_to(asyncio.run(conda.install("git-lfs", ["git-lfs 3.*"])) / "bin/git-lfs")
+    asyncio.run(conda.install("passt", ["passt"]))
+    (folder / "cache").mkdir()
+    (folder / "cache/airside").symlink_to(cache())
     return folder
 
 
@@ -28,6 +32,7 @@ def user_home(tmp_path, monkeypatch, programs):
     put_on_path(monkeypatch, programs)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("AIRSIDE_HOME", str(home / ".local/share/airside"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(programs / "cache"))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     return home
 

@@ -22,6 +22,7 @@ from airside_daemon.attempts.runner import Equipment
 from airside_daemon.doctor.desk import Desk
 from airside_daemon.link import Link
 from airside_daemon.runtimes import Discovery
+from airside_daemon.sandbox.description import describe
 from airside_daemon.server import Machine, sign_in
 from airside_daemon.settings import Settings, state_folder
 from airside_daemon.spool import Spool
@@ -158,8 +159,10 @@ class Daemon:
 
     async def _check_sandbox(self) -> None:
         try:
-            await self._sandbox.check()
-            await self._sandbox.has_layers()
+            if self._sandbox.enabled:
+                name, shortcomings = await describe()  # which also readies a network for the first task
+                (log.warning if shortcomings else log.info)("sandbox", kind=name, lacks=shortcomings)
+                await self._sandbox.has_layers()
         except AttemptFailed as error:
             log.error("no task can run here", reason=error.message)
 

@@ -108,6 +108,11 @@ def stamp(pid: int, mark: int) -> None:
             resource.prlimit(pid, _RLIMIT_LOCKS, (mark, resource.RLIM_INFINITY))
 
 
+def bearers(marks: set[int]) -> set[int]:
+    """Return the ids of the processes that have one of these marks."""
+    return {pid for pid, mark in _marked() if mark in marks}
+
+
 def end(mark: int) -> int:
     return _sweep(lambda found, _: found == mark)
 

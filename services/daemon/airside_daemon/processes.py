@@ -119,17 +119,14 @@ class ProcessTree:
         argv: Sequence[str],
         *,
         env: Mapping[str, str],
-        restrict_thread: Callable[[], None] | None = None,
         **options: Any,
     ) -> None:
-        mark = marks.new()
+        mark = self.mark = marks.new()
         started: Future[subprocess.Popen[bytes]] = Future()
 
         # One thread starts the child and waits for it: bubblewrap dies with the thread that started it.
         def supervise() -> int:
             try:
-                if restrict_thread:
-                    restrict_thread()
                 child = subprocess.Popen(
                     argv, env={**env, marks.VARIABLE: str(mark)}, start_new_session=True, **options
                 )

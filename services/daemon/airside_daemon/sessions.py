@@ -6,8 +6,11 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Self
 
+from pydantic import Field
+
 from airside_chassis.home import try_lock, write_private
 from airside_daemon.sandbox import Access, Sandbox
+from airside_daemon.sandbox.limits import Limits
 from airside_daemon.settings import Settings, state_folder
 from airside_protocol.briefs import Brief
 from airside_protocol.wire import Message
@@ -37,14 +40,24 @@ class Confinement(Message):
     sandbox: bool
     read: list[Path]
     write: list[Path]
+    hosts: list[str] = Field(default_factory=list)
+    limits: Limits = Limits()
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         certificates = [settings.ca_file] if settings.ca_file else []
-        return cls(sandbox=settings.sandbox, read=settings.sandbox_read + certificates, write=settings.sandbox_write)
+        memory_bytes = int(settings.task_memory_gib * 2**30) if settings.task_memory_gib else None
+        return cls(
+            sandbox=settings.sandbox,
+            read=settings.sandbox_read + certificates,
+            write=settings.sandbox_write,
+            hosts=settings.sandbox_hosts,
+            limits=Limits(memory_bytes, settings.task_processes),
+        )
 
     def build(self) -> Sandbox:
-        return Sandbox(self.sandbox, Access(read=tuple(self.read), write=tuple(self.write)))
+        granted = Access(read=tuple(self.read), write=tuple(self.write))
+        return Sandbox(self.sandbox, granted, granted_hosts=self.hosts, limits=self.limits)
 
 
 class LastRun(Message):

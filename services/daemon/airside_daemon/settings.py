@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Vali
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from airside_chassis.home import home, write_private
+from airside_daemon.sandbox.network.reach import endpoints_in
 from airside_protocol.problems import Problem
 
 
@@ -30,6 +31,13 @@ def _bearer(token: str) -> str:
     return token
 
 
+def _service(address: str) -> str:
+    if not endpoints_in([address]):
+        raise ValueError(f"give a host with its port, such as localhost:5432, and not {address}")
+    return address
+
+
+Service = Annotated[str, AfterValidator(_service)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -44,6 +52,9 @@ class Settings(BaseSettings):
     sandbox: bool = True
     sandbox_read: Annotated[list[AbsolutePath], NoDecode, BeforeValidator(_split)] = []
     sandbox_write: Annotated[list[AbsolutePath], NoDecode, BeforeValidator(_split)] = []
+    sandbox_hosts: Annotated[list[Service], NoDecode, BeforeValidator(_split)] = []
+    task_memory_gib: PositiveFloat | None = None
+    task_processes: int = Field(1024, ge=16)
     log_level: str = Field("info", pattern="^(debug|info|warning|error)$")
 
     request_seconds: PositiveFloat = 5

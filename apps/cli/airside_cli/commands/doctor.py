@@ -40,8 +40,12 @@ def command(
         return _examine(repo[0] if repo else None, json)
     found = [_git(), _sandbox(), *_stack(), *_server()]
     checks = [Check(name=name, state=state, detail=detail) for name, state, detail in found]
-    output.result(checks, json, "\n".join(f"{state:9}{name:14}{detail}" for name, state, detail in found))
+    output.result(checks, json, "\n".join(_shown(*check) for check in found))
     return int(any(check["state"] == "failed" for check in checks))
+
+
+def _shown(name: str, state: State, detail: str) -> str:
+    return f"{state:9}{name:14}" + detail.replace("\n", "\n" + " " * 23)
 
 
 def _examine(repo: str | None, json: bool) -> int:
@@ -52,8 +56,7 @@ def _examine(repo: str | None, json: bool) -> int:
     for finding in line.ask(terminal):
         findings.append(finding)
         if not json:
-            text = "\n".join(filter(None, (finding.detail, finding.remedy)))
-            output.say(f"{finding.state:9}{finding.name:14}" + text.replace("\n", "\n" + " " * 23))
+            output.say(_shown(finding.name, finding.state, "\n".join(filter(None, (finding.detail, finding.remedy)))))
     if not findings:
         raise Problem(
             "not_here",
@@ -72,13 +75,13 @@ def _git() -> tuple[str, State, str]:
 
 
 def _sandbox() -> tuple[str, State, str]:
-    from airside_daemon.sandbox import Sandbox
+    from airside_daemon.sandbox.description import describe
 
     try:
-        asyncio.run(Sandbox().check())
+        name, shortcomings = asyncio.run(describe())
     except AttemptFailed as error:
         return "sandbox", "warning", str(error)
-    return "sandbox", "ok", "Agents can be confined."
+    return "sandbox", "warning" if shortcomings else "ok", "\n".join([f"{name} is in force.", *shortcomings])
 
 
 def _stack() -> Iterator[tuple[str, State, str]]:

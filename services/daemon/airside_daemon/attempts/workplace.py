@@ -9,8 +9,10 @@ from typing import Self
 from airside_daemon.backends.interface import Launch
 from airside_daemon.descriptors.schema import Descriptor
 from airside_daemon.owner_setup import Furnishing, Task, plan_setup
+from airside_daemon.owner_setup.plan import Plan
 from airside_daemon.runtimes import Installed
 from airside_daemon.sandbox import Access, Launcher, Sandbox
+from airside_daemon.sandbox.network.reach import addresses_in_settings
 from airside_daemon.worktrees import Worktrees
 from airside_protocol.briefs import Brief, McpServer
 from airside_protocol.wire import AttemptId
@@ -54,7 +56,11 @@ class Workplace:
                 AttemptId(task_id=brief.task_id, attempt=brief.attempt),
                 inherit=(*descriptor.variables, *plan.variables),
                 env={**agent.env, **env, **plan.env},
-                access=Access(read=(*installed.search_path, *furnishing.read), live=furnishing.live),
+                access=Access(
+                    read=(*installed.search_path, *furnishing.read),
+                    live=furnishing.live,
+                    settings=_settings(plan, agent.args, servers),
+                ),
             )
         except BaseException:
             await furnishing.close()
@@ -82,6 +88,16 @@ class Workplace:
             await self.launcher.close()
         finally:
             await self._furnishing.close()
+
+
+def _settings(plan: Plan, args: Sequence[str], servers: Mapping[str, McpServer]) -> tuple[tuple[str, str], ...]:
+    """Gather the names and values, beside its variables, in which the task's settings may name a service."""
+    found = [("argument", word) for word in (*plan.args, *args)]
+    for server in servers.values():
+        found += [("url", server.url or ""), *(("argument", word) for word in server.args), *server.env.items()]
+    for content in (*plan.files.values(), *(content for files in plan.local.values() for content, _ in files.values())):
+        found += addresses_in_settings(content)
+    return tuple(found)
 
 
 def _task(brief: Brief, descriptor: Descriptor, worktrees: Worktrees, sandbox: Sandbox, servers: list[str]) -> Task:

@@ -1,11 +1,9 @@
 """The Linux sandbox."""
 
 import contextlib
-import ctypes
 import functools
 import os
 import shutil
-import struct
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,19 +13,16 @@ from airside_chassis import conda
 from airside_chassis.home import home
 from airside_daemon import processes
 from airside_daemon.sandbox.layers import Layer, Layers
+from airside_daemon.sandbox.memory_files import memory_file
 from airside_daemon.sandbox.session_home import clear_way
-from airside_daemon.sandbox.view import SYSTEM, View, user_home
+from airside_daemon.sandbox.view import ROOT_ONLY, SYSTEM, View, user_home
 from airside_protocol.problems import Problem
 
+NAME = "bubblewrap"
+MOUNTS = True
+
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL")
-_ROOT_ONLY = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
 _MOST_SHIMS = 1000  # bubblewrap takes 9,000 arguments
-
-_LANDLOCK_CREATE_RULESET, _LANDLOCK_RESTRICT_SELF = 444, 446
-_LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET = 1
-_PR_SET_NO_NEW_PRIVS = 38
-_MFD_CLOEXEC = 1
-
 
 _located: dict[str | None, str] = {}
 
@@ -36,6 +31,7 @@ async def locate() -> str:
     """Return the system's bubblewrap, or ours where there is none or where only ours has overlays."""
     path = os.environ.get("PATH")
     if path not in _located or not os.access(_located[path], os.X_OK):
+        nsenter()
         found = shutil.which("bwrap") or await _install()
         usage = await processes.run([found, "--help"], env={})
         if usage.returncode == 0 and b"--overlay" not in usage.stdout:
@@ -46,8 +42,19 @@ async def locate() -> str:
     return _located[path]
 
 
+def nsenter() -> str:
+    """Return the program that starts bubblewrap in a task's network."""
+    if not (found := shutil.which("nsenter", path=f"{os.defpath}:{os.environ.get('PATH', '')}")):
+        raise OSError("it needs nsenter, from util-linux")
+    return found
+
+
 async def _install() -> str:
     return str(await conda.install("bubblewrap", ["bubblewrap 0.11.*"]) / "bin/bwrap")
+
+
+def lacks() -> list[str]:
+    return []
 
 
 async def has_layers() -> bool:
@@ -72,22 +79,6 @@ def _overlay(layer: Layer) -> tuple[str, ...]:
 
 
 @functools.cache
-def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
-
-
-def _close_abstract_sockets() -> None:
-    """They belong to the shared network, so no mount hides them. Linux 6.12 can, for a thread and its children."""
-    libc = _libc()
-    rules = struct.pack("QQQ", 0, 0, _LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET)
-    ruleset = libc.syscall(_LANDLOCK_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0)
-    if ruleset >= 0:
-        libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-        libc.syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0)
-        os.close(ruleset)
-
-
-@functools.cache
 def _system() -> dict[Path, tuple[str, ...]]:
     mounts: dict[Path, tuple[str, ...]] = {Path("/dev"): ("--dev",), Path("/proc"): ("--proc",)}
     for folder in SYSTEM:
@@ -95,10 +86,8 @@ def _system() -> dict[Path, tuple[str, ...]]:
             mounts[folder] = ("--symlink", str(folder.readlink()))
         elif folder.exists():
             mounts[folder] = ("--ro-bind", str(folder))
-    if not (resolver := Path("/etc/resolv.conf").resolve()).is_relative_to("/etc"):
-        mounts[resolver] = ("--ro-bind-try", str(resolver))
     if os.geteuid() == 0:
-        for path in filter(Path.exists, map(Path, _ROOT_ONLY)):
+        for path in filter(Path.exists, ROOT_ONLY):
             mounts[path] = ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
     return mounts
 
@@ -115,6 +104,8 @@ def _mounts(view: View) -> Iterator[str]:
         **{path: ("--bind", str(path)) for path in view.write if path.exists()},
         **{path: ("--symlink", str(target)) for path, target in view.layers.links.items()},
     }
+    if view.network and view.network.resolver and (resolver := Path("/etc/resolv.conf").resolve()).exists():
+        mounts[resolver] = ("--ro-bind", str(view.network.resolver))
     layers = {layer.target: layer for layer in view.layers.layers if all(map(Path.is_dir, layer.shared))}
     mounts |= {path: _overlay(layer) for path, layer in layers.items()}
     if view.home and real_home in layers:
@@ -164,17 +155,15 @@ def command(
 ) -> Iterator[dict[str, Any]]:
     """The arguments of a spawn. Variables go by a file: out of `ps`, and with no effect on bubblewrap itself."""
     options = [*_ISOLATION, *_mounts(view), *(_writable_shims(view) if view.home else ()), "--chdir", str(cwd)]
+    if view.network is None:
+        options.append("--unshare-net")
     for name, value in env.items():
         options += ["--setenv", name, value]
     if any("\0" in option for option in options):
         raise ValueError("embedded null byte")
-    # Python builds for old systems, such as conda-forge's, lack `os.memfd_create`.
-    with os.fdopen(_libc().memfd_create(b"sandbox", _MFD_CLOEXEC), "w+b") as file:
-        file.write(os.fsencode("\0".join(options) + "\0"))
-        file.seek(0)
+    with memory_file(os.fsencode("\0".join(options) + "\0")) as descriptor:
         yield {
-            "argv": [program, "--args", str(file.fileno()), "--", *argv],
+            "argv": [*(view.network.enter if view.network else ()), program, "--args", str(descriptor), "--", *argv],
             "env": {},
-            "pass_fds": [file.fileno()],
-            "restrict_thread": _close_abstract_sockets,
+            "pass_fds": [descriptor],
         }

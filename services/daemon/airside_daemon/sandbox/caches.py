@@ -1,9 +1,9 @@
 """The package and build caches: where the machine's owner has them, and where a sandbox expects them."""
 
 import os
-import sys
 from pathlib import Path
 
+from airside_daemon.sandbox.confinement import home_as_seen
 from airside_daemon.sandbox.session_home import clear_way
 from airside_daemon.sandbox.view import user_home
 
@@ -52,7 +52,7 @@ def direct_tools(session_home: Path) -> dict[str, str]:
 
     Left to itself, pnpm would move its store into the worktree. Before version 11 it reads a file, later a variable.
     """
-    if sys.platform == "darwin":
+    if home_as_seen(session_home) == session_home:
         return {}
     store = user_home() / _PNPM_STORE
     if not (settings := clear_way(session_home, ".config/pnpm/rc")).exists():

@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from airside_daemon import processes
 from airside_daemon.processes import Process, ProcessTree
-from airside_daemon.sandbox import caches, environment, session_home
-from airside_daemon.sandbox.confinement import confined, has_layers, home_as_seen
+from airside_daemon.sandbox import caches, environment, session_home, tool_settings
+from airside_daemon.sandbox.confinement import chosen, confined, home_as_seen
 from airside_daemon.sandbox.layers import Layers
+from airside_daemon.sandbox.limits import Limits
+from airside_daemon.sandbox.network.reach import Reach
+from airside_daemon.sandbox.network.task_network import TaskNetwork
 from airside_daemon.sandbox.terminal import LOGIN, Terminal
 from airside_daemon.sandbox.toolchains import toolchains
 from airside_daemon.sandbox.view import Access, View
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 _NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 _NO_ACCESS = Access()
+_DEFAULT_LIMITS = Limits()
 
 
 class Outcome(NamedTuple):
@@ -45,10 +49,17 @@ async def tail(stream: asyncio.StreamReader) -> str:
 
 
 class Launcher:
-    def __init__(self, cwd: Path, env: Mapping[str, str], view: View | None) -> None:
+    def __init__(self, cwd: Path, env: Mapping[str, str], view: View | None, reach: Reach, limits: Limits) -> None:
         self.cwd = cwd
-        self._view = view
+        self.reach = reach
+        self.tell: Callable[[str], None] = lambda _: None
+        """Takes a sentence for the session."""
+        self.on_refusal: Callable[[str], None] = lambda _: None
+        """Takes each host that the allow-list refuses, once."""
+        self._view, self._limits = view, limits
         self._started: list[ProcessTree] = []
+        self._network = TaskNetwork(reach, lambda host: self.on_refusal(host))
+        self._watching: asyncio.Task[None] | None = None
         self._ports = environment.reserve_ports()
         ports = [str(port) for port in self._ports]
         self.env = {"PORT": "".join(ports[:1]), "AIRSIDE_PORTS": " ".join(ports), **env}
@@ -60,11 +71,15 @@ class Launcher:
         program = shutil.which(argv[0])
         if not program and not shutil.which(argv[0], path=env.get("PATH")):
             raise AttemptFailed("cli_missing", f"`{argv[0]}` was not found on this machine.")
+        if self._watching is None:
+            self._watching = asyncio.create_task(self._limits.watch(self._started, lambda text: self.tell(text)))
+            if self._view:
+                await self._network.open(isolated=(await chosen()).MOUNTS, own_ports=self._ports)
         view = self._view
         if view:
             installations = toolchains(Path(program).absolute() if program else None)
-            view = replace(view, read=(*installations, *view.read))
-        return await confined(view, [*before, *argv], env, cwd or self.cwd)
+            view = replace(view, read=(*installations, *view.read), network=self._network.view)
+        return await confined(view, [*before, *argv], env | self._network.env, cwd or self.cwd)
 
     async def spawn(
         self,
@@ -107,7 +122,10 @@ class Launcher:
             await process.kill()
 
     async def close(self) -> None:
+        if self._watching:
+            self._watching.cancel()
         await asyncio.gather(*(tree.kill() for tree in self._started))
+        await self._network.close()
         environment.release_ports(self._ports)
         self._ports = []
 
@@ -119,30 +137,19 @@ class Sandbox:
     """What the machine's owner lets every agent reach."""
     layered: bool | None = None
     """Whether sessions get copy-on-write views. None until `has_layers` has tried."""
-    _works: bool = False
+    granted_hosts: Sequence[str] = ()
+    """Services on this machine, as `host:port`, that its owner lets every agent reach."""
+    limits: Limits = _DEFAULT_LIMITS
 
     async def has_layers(self) -> bool:
         if self.layered is None:
-            self.layered = self.enabled and await has_layers()
+            self.layered = self.enabled and await (await chosen()).has_layers()
         return self.layered
 
     async def check(self) -> None:
         """Installs the sandbox if need be, and proves that it starts."""
-        if self._works or not self.enabled:
-            return
-        try:
-            with await confined(View((), ()), ["/bin/sh", "-c", ":"], {}, Path("/")) as command:
-                probe = await processes.spawn(**command)
-            reason = await tail(probe.stderr)
-            self._works = await probe.wait() == 0
-        except Exception as error:
-            reason = str(error)
-        if not self._works:
-            raise AttemptFailed(
-                "sandbox_unavailable",
-                f"The sandbox cannot start on this machine ({reason.strip()}). Allow unprivileged user namespaces, or "
-                "pass --no-sandbox if this machine is itself a sandbox.",
-            )
+        if self.enabled:
+            await chosen()
 
     def launcher(
         self,
@@ -152,15 +159,19 @@ class Sandbox:
         inherit: Iterable[str] = (),
         env: Mapping[str, str] = _NO_VARIABLES,
         access: Access = _NO_ACCESS,
+        allowed_hosts: Iterable[str] | None = None,
     ) -> Launcher:
+        """With `allowed_hosts`, the rest of the network is closed, but for what every task needs."""
         folder = worktrees.folder
         variables = {**environment.inherited(inherit), "AIRSIDE_TASK": attempt.task_id}
+        settings = [*variables.items(), *env.items(), *access.settings, *tool_settings.addresses()]
+        reach = Reach.of(settings, self.granted_hosts, allowed_hosts)
         if not self.enabled:
             folder.confined_flag.unlink(missing_ok=True)
-            return Launcher(worktrees.cwd, {**variables, "TMPDIR": str(folder.tmp), **env}, None)
+            return Launcher(worktrees.cwd, {**variables, "TMPDIR": str(folder.tmp), **env}, None, reach, self.limits)
 
         folder.confined_flag.touch()
-        session_home.furnish(folder.home, (*access.copy, *self.granted.copy))
+        session_home.furnish(folder.home)
         user_base = home_as_seen(folder.home) / session_home.PYTHON_USER_BASE
         variables |= {
             "HOME": str(home_as_seen(folder.home)),
@@ -183,4 +194,4 @@ class Sandbox:
             layers=layers,
             live=access.live,
         )
-        return Launcher(worktrees.cwd, {**variables, **env}, view)
+        return Launcher(worktrees.cwd, {**variables, **env}, view, reach, self.limits)

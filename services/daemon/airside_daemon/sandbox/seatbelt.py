@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from airside_chassis.home import home
-from airside_daemon.sandbox.session_home import clear_way
+from airside_daemon.sandbox.session_home import link_shown_paths
 from airside_daemon.sandbox.view import View, user_home
+
+NAME = "Seatbelt"
+MOUNTS = False
 
 # The last rule that matches decides.
 _RULES = """(version 1)
@@ -26,6 +29,13 @@ _RULES = """(version 1)
 
 async def locate() -> str:
     return "/usr/bin/sandbox-exec"
+
+
+def lacks() -> list[str]:
+    return [
+        "Tasks share the machine's loopback, so they reach its services and each other's ports.",
+        "Environments are cloned, and have none of your own caches.",
+    ]
 
 
 async def has_layers() -> bool:
@@ -48,14 +58,11 @@ def command(
         rules.append(f'(allow file-read* file-write* (subpath (param "WRITE_{index}")))')
         rules.append(f'(deny file-write-unlink (literal (param "WRITE_{index}")))')
         rules.append(f'(allow network-outbound (remote unix-socket (subpath (param "WRITE_{index}"))))')
-    if view.home:
-        linked: list[Path] = []
-        for path in sorted({*view.read, *view.write}):
-            shared = path.is_relative_to(real_home) and not path.is_relative_to(home()) and path.exists()
-            if shared and not any(map(path.is_relative_to, linked)):
-                linked.append(path)
-                with contextlib.suppress(FileExistsError):
-                    clear_way(view.home, path.relative_to(real_home)).symlink_to(path)
+    if view.network is None or view.network.only_ports is not None:
+        rules.append("(deny network-outbound (remote ip))")
+        ports = view.network.only_ports or () if view.network else ()
+        rules += [f'(allow network-outbound (remote ip "localhost:{port}"))' for port in ports]
+    link_shown_paths(view)
     definitions = [f"-D{name}={path.resolve()}" for name, path in parameters.items()]
     yield {
         "argv": [program, *definitions, "-p", "\n".join(rules), *argv],

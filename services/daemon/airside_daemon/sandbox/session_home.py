@@ -1,11 +1,12 @@
 """Furnishes the folder that stands in for the user's home. The agent writes there, so no link in it is trusted."""
 
+import contextlib
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
+from airside_chassis.home import home as airside_home
 from airside_daemon.sandbox import tool_settings
-from airside_daemon.sandbox.view import user_home
+from airside_daemon.sandbox.view import View, user_home
 
 PYTHON_USER_BASE = ".python"
 _FILTERED = ".airside-filtered"
@@ -41,11 +42,8 @@ def _write_once(root: Path, relative: Path | str, content: bytes) -> None:
         path.write_bytes(content)
 
 
-def furnish(home: Path, settings: Iterable[Path]) -> None:
+def furnish(home: Path) -> None:
     real = user_home()
-    for path in settings:
-        if path.is_relative_to(real) and path.exists():
-            copy_if_newer(path, home, path.relative_to(real))
     names = [name for name in tool_settings.FILTERS if (real / name).is_file()]
     for name in names:
         if not (home / _FILTERED).exists() and (older := clear_way(home, name)).is_file():
@@ -57,3 +55,15 @@ def furnish(home: Path, settings: Iterable[Path]) -> None:
     for packages in real.glob(".local/lib/python*/site-packages"):
         own = PYTHON_USER_BASE / packages.relative_to(real / ".local")
         _write_once(home, own / "user.pth", bytes(packages))
+
+
+def link_shown_paths(view: View) -> None:
+    """Where a sandbox cannot mount, put links in the session's home to what it shows of the real one."""
+    real = user_home()
+    linked: list[Path] = []
+    for path in sorted({*view.read, *view.write}) if view.home else ():
+        shared = path.is_relative_to(real) and not path.is_relative_to(airside_home()) and path.exists()
+        if view.home and shared and not any(map(path.is_relative_to, linked)):
+            linked.append(path)
+            with contextlib.suppress(FileExistsError):
+                clear_way(view.home, path.relative_to(real)).symlink_to(path)

@@ -9,6 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from airside_daemon.masking import looks_secret
+from airside_daemon.sandbox.network.reach import addresses_in_settings
+from airside_daemon.sandbox.view import user_home
 
 _NPM = (
     "registry", "@*:registry", "proxy", "https-proxy", "noproxy", "strict-ssl", "ca", "ca[[]]", "cafile", "fetch-*",
@@ -115,3 +117,9 @@ def harmless(name: str, content: bytes) -> bytes:
         return FILTERS[name](content.decode("utf-8-sig", errors="replace")).encode()
     except (ValueError, configparser.Error):
         return b""
+
+
+def addresses() -> list[tuple[str, str]]:
+    """Return the indexes and proxies that the owner's own files name. A session's copies are the agent's to change."""
+    files = {name: file for name in FILTERS if (file := user_home() / name).is_file()}
+    return [pair for name, file in files.items() for pair in addresses_in_settings(harmless(name, file.read_bytes()))]

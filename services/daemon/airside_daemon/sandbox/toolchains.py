@@ -73,7 +73,7 @@ def _own_python() -> Iterator[Path]:
     yield from (Path(sys.prefix), Path(sys.base_prefix), *_behind_links(Path(sys.executable)))
     for name in _OWN_PACKAGES:
         if (spec := importlib.util.find_spec(name)) and spec.origin:
-            yield Path(spec.origin).parent
+            yield Path(spec.origin).parents[1]  # Python lists the folder that holds a package
 
 
 @functools.lru_cache(maxsize=32)

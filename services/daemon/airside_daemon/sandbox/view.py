@@ -9,6 +9,8 @@ SYSTEM = tuple(
     Path("/", name)
     for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "etc", "opt", "sys", "nix/store", "snap")
 )
+ROOT_ONLY = tuple(map(Path, ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")))
+"""Hidden from the agents of a daemon that runs as root. Others cannot read the secrets there anyway."""
 
 
 @dataclass(frozen=True)
@@ -17,11 +19,22 @@ class Access:
 
     read: tuple[Path, ...] = ()
     write: tuple[Path, ...] = ()
-    """Shared with the real home, as a saved sign-in must be."""
-    copy: tuple[Path, ...] = ()
-    """Copied into the session's home, so that edits to them never get out."""
     live: tuple[Path, ...] = ()
     """Folders, from the session's home, that the daemon writes in while the agent works. No layer covers them."""
+    settings: tuple[tuple[str, str], ...] = ()
+    """Names and values from the task's settings. The services whose addresses are in them stay reachable."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """The network that a confined process has. By default, the machine's own."""
+
+    enter: tuple[str, ...] = ()
+    """The command that runs a program in the task's network namespace."""
+    resolver: Path | None = None
+    """Shown as `/etc/resolv.conf`."""
+    only_ports: tuple[int, ...] | None = None
+    """Where there is no namespace, the only ports to which it may connect."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,8 @@ class View:
     tmp: Path | None = None
     layers: Layers = field(default_factory=Layers)
     live: tuple[Path, ...] = ()
+    network: Network | None = None
+    """With None, it has no network at all."""
 
 
 def user_home() -> Path:
