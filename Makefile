@@ -7,7 +7,7 @@ NPM := $(BIN)/python hatch_build.py
 WEB := services/api/airside_api/static/index.html
 WEB_SOURCES := $(shell find apps/web -name node_modules -prune -o -type f -not -name '*.tsbuildinfo' -print)
 
-.PHONY: up down test test-clis check browser clis wheel lock
+.PHONY: up down test test-clis test-landlock check browser clis wheel lock
 
 up: .venv/.installed $(WEB)
 	@echo 'To call `airside` from another terminal:  alias airside="$(CURDIR)/$(BIN)/airside"'
@@ -23,6 +23,10 @@ test: .venv/.installed
 
 test-clis: .venv/.installed
 	AIRSIDE_TEST_CLIS=all $(BIN)/pytest tests/clis $(ARGS)
+
+# The real CLIs and package managers again, where user namespaces are refused.
+test-landlock: .venv/.installed
+	$(BIN)/python -m tests.support.refused_namespaces $(BIN)/pytest tests/clis/test_contract.py tests/environments/test_projects.py $(ARGS)
 
 check: .venv/.installed apps/web/node_modules/.package-lock.json
 	$(BIN)/ruff check

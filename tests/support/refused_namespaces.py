@@ -19,10 +19,10 @@ def _bwrap():
         )
 
 
-def prefix():
+def prefix(*options):
     """The words to put before a command."""
     user = str(os.getuid() or 65534)
-    return [_bwrap(), "--unshare-user", "--disable-userns", "--uid", user, "--dev-bind", "/", "/"]
+    return [_bwrap(), "--unshare-user", "--disable-userns", "--uid", user, *options, "--dev-bind", "/", "/"]
 
 
 def refusing_bwrap(folder):

@@ -21,6 +21,7 @@ from airside_daemon.attempts.holding import Holding
 from airside_daemon.attempts.runner import Equipment
 from airside_daemon.doctor.desk import Desk
 from airside_daemon.link import Link
+from airside_daemon.processes import hide_from_ps
 from airside_daemon.runtimes import Discovery
 from airside_daemon.sandbox.description import describe
 from airside_daemon.server import Machine, sign_in
@@ -179,6 +180,7 @@ class Daemon:
 async def serve(settings: Settings, to_remember: dict[str, Any]) -> None:
     tracing.configure("daemon")
     loop = asyncio.get_running_loop()
+    hide_from_ps(settings.token)
     marks.end_orphans()
     signing_in = asyncio.create_task(sign_in(settings, to_remember))
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -38,6 +38,14 @@ def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
     return asyncio.wrap_future(result)
 
 
+def hide_from_ps(secret: str) -> None:
+    """Blank a secret in this process's own arguments, which every process can read, even under Landlock."""
+    with contextlib.suppress(OSError), Path("/proc/self/mem").open("r+b", buffering=0) as memory:
+        start = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[45])  # `arg_start` in proc(5)
+        arguments = Path("/proc/self/cmdline").read_bytes()
+        os.pwrite(memory.fileno(), arguments.replace(secret.encode(), b"*" * len(secret)), start)
+
+
 def _kill_group(child: "subprocess.Popen[bytes]") -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)

@@ -61,6 +61,7 @@ class Workplace:
                     live=furnishing.live,
                     settings=_settings(plan, agent.args, servers),
                 ),
+                allowed_hosts=brief.allowed_hosts,
             )
         except BaseException:
             await furnishing.close()

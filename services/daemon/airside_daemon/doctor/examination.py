@@ -80,7 +80,9 @@ class Examination:
         tree = worktrees.trees[0]
         for note in worktrees.notes:
             self.report(Finding(name="worktree", state="warning", detail=note))
-        launcher = self.sandbox.launcher(worktrees, AttemptId(task_id="doctor", attempt=0))
+        launcher = self.sandbox.launcher(
+            worktrees, AttemptId(task_id="doctor", attempt=0), allowed_hosts=tree.repo.allowed_hosts
+        )
         masker = Masker()
         masker.add_env(launcher.env | worktrees.listed_variables())
         try:

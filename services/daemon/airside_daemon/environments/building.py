@@ -70,7 +70,9 @@ async def _fill_caches(folder: SessionFolder, recipe: Recipe, shelf: Shelf, sand
 
 async def _run(recipe: Recipe, worktrees: Worktrees, sandbox: Sandbox) -> Outcome:
     variables = recipe.secrets if recipe.is_reviewed else {}
-    launcher = sandbox.launcher(worktrees, AttemptId(task_id="setup", attempt=0), env=variables)
+    launcher = sandbox.launcher(
+        worktrees, AttemptId(task_id="setup", attempt=0), env=variables, allowed_hosts=recipe.record.repo.allowed_hosts
+    )
     try:
         return await launcher.shell(recipe.command)
     finally:

@@ -23,6 +23,8 @@ _ENTRY = Path(__file__).with_name("landlock_entry.py")
 _CREATE_RULESET, _ASK_VERSION = 444, 1
 _OLDEST_VERSION = 3  # Linux 6.2, the first that guards a file against being emptied
 _PORTS_VERSION, _SIGNALS_VERSION, _SOCKETS_VERSION = 4, 6, 9
+_TEMPORARY = ("TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR")
+"""`/tmp` is closed. pnpm keeps its locks under the second, and Claude Code its files under the third."""
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx")
 
 
@@ -86,6 +88,9 @@ def _short_name(folder: Path) -> Path:
     link = Path("/tmp", f"airside-{digest(str(folder))[:10]}")
     with contextlib.suppress(OSError):
         link.symlink_to(folder)
+        for older in link.parent.glob("airside-" + "[0-9a-f]" * 10):
+            if older.is_symlink() and not older.exists():
+                older.unlink()
     is_ours = link.is_symlink() and link.lstat().st_uid == os.geteuid() and link.readlink() == folder
     return link if is_ours else folder
 
@@ -101,7 +106,7 @@ def command(
         "version": _version(),
         "rules": [(access, str(path)) for access, path in _rules(view)],
         "ports": view.network.only_ports if view.network else (),
-        "env": {**env, "HOME": str(view.home or tmp), "TMPDIR": tmp, "CLAUDE_CODE_TMPDIR": tmp},
+        "env": {**env, "HOME": str(view.home or tmp), **dict.fromkeys(_TEMPORARY, tmp)},
     }
     with memory_file(json.dumps(plan).encode()) as descriptor:
         yield {
