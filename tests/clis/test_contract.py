@@ -302,7 +302,7 @@ def test_a_model_that_refuses_images_still_does_the_task_and_its_follow_ups(job,
 
 @every_kind
 def test_the_agent_attaches_a_file_by_its_path(job, kind):
-    steps = Shell("printf 'a\\0\\377' > /tmp/dump.bin"), board_tool(kind, "attach_file", path="/tmp/dump.bin")
+    steps = Shell("printf 'a\\0\\377' > ~/dump.bin"), board_tool(kind, "attach_file", path="~/dump.bin")
     job.hire().assign(*steps, Say("Attached.")).completed()
     [file] = job.client.all(f"issues/{job.key}/attachments")
     assert (file["name"], job.client.send("GET", f"attachments/{file['id']}/content").data) == ("dump.bin", b"a\0\xff")
