@@ -55,7 +55,11 @@ class Holding:
             reply = await link.request(
                 "claim",
                 lambda secret: Claim(
-                    secret=secret, task_id=attempt.task_id, attempt=attempt.attempt, token_hash=digest(token)
+                    secret=secret,
+                    task_id=attempt.task_id,
+                    attempt=attempt.attempt,
+                    token_hash=digest(token),
+                    keeps_allow_lists=True,
                 ),
             )
         except Refused as refused:
