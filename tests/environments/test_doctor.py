@@ -1,5 +1,7 @@
 """`airside doctor --repo` runs a repository's commands as an agent would meet them, and says what differs."""
 
+import socket
+
 import pytest
 
 from tests.support.jobs import processes_with
@@ -36,6 +38,15 @@ def test_it_names_each_difference_and_its_remedies_work(daemon, make_repo, tools
     assert [(finding["name"], finding["state"]) for finding in findings] == [
         ("repository", "ok"), ("setup", "ok"), ("check", "ok"), ("terminal", "ok"),
     ]  # fmt: skip
+
+
+def test_it_names_a_service_on_this_machine_that_the_project_uses(daemon, make_repo):
+    repo = make_repo({".gitignore": ".env\n"})
+    with socket.create_server(("127.0.0.1", 0)) as database:
+        address = f"localhost:{database.getsockname()[1]}"
+        (repo / ".env").write_text(f"DATABASE_URL=postgres://{address}/shop\n")
+        daemon.cli("repo", "add", repo, "--copy-ignored", ".env")
+        assert f"AIRSIDE_DAEMON_SANDBOX_HOSTS={address}." in daemon.cli("doctor", "--repo").stdout
 
 
 def test_an_unknown_repository_is_refused_and_stopping_it_ends_the_check(daemon, make_repo):

@@ -6,6 +6,8 @@ No CLI says which it is, and a dev server looks like a slow test. So the agent i
 import contextlib
 import os
 import re
+import sys
+from pathlib import Path
 
 import psutil
 
@@ -14,6 +16,7 @@ QUESTION = (
     'nobody. Say "waiting" if you need a job to finish before your work is complete, and you will get its result. '
     'Say "done" if your last message stands as your answer, and the jobs will be ended.'
 )
+_LISTEN_STATE = "0A"
 _REPLY = re.compile(r"\W*(?:(?P<waiting>waiting)|done)\W*", re.I)
 
 
@@ -23,12 +26,22 @@ def says_waiting(reply: str) -> bool | None:
     return match and match["waiting"] is not None
 
 
+def _listens(process: psutil.Process) -> bool:
+    """On Linux, psutil knows only the daemon's network, and a task has one of its own."""
+    if sys.platform != "linux":
+        return any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections("tcp"))
+    folder = Path(f"/proc/{process.pid}")
+    rows = (line.split() for table in (folder / "net").glob("tcp*") for line in table.read_text().splitlines())
+    listening = {f"socket:[{row[9]}]" for row in rows if row[3] == _LISTEN_STATE}
+    return any(str(descriptor.readlink()) in listening for descriptor in (folder / "fd").iterdir())
+
+
 def count_servers(pid: int) -> int:
     """Count the jobs under this process that listen on a port. CLIs give each job a terminal session of its own."""
     sessions = set()
     with contextlib.suppress(psutil.Error):
         for process in psutil.Process(pid).children(recursive=True):
             with contextlib.suppress(psutil.Error, OSError):
-                if any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections("tcp")):
+                if _listens(process):
                     sessions.add(os.getsid(process.pid))
     return len(sessions - {pid})

@@ -1,6 +1,7 @@
 """Finds what the owner's terminal has and an agent's sandbox lacks, each with its remedy."""
 
 import asyncio
+import contextlib
 import fnmatch
 import os
 import re
@@ -13,6 +14,7 @@ from airside_daemon.environments.recipes import TOOLCHAINS
 from airside_daemon.owner_setup import left_behind
 from airside_daemon.runtimes import Discovery
 from airside_daemon.sandbox import Launcher, Sandbox
+from airside_daemon.sandbox.network.reach import endpoints_in, is_this_machine, resolve
 from airside_daemon.sandbox.view import user_home
 from airside_daemon.worktrees import Worktree
 from airside_daemon.worktrees.git import Git, listed
@@ -106,6 +108,19 @@ async def ignored_files(tree: Worktree) -> list[Finding]:
     flags = " ".join(f"--copy-ignored {shlex.quote(name)}" for name in [*tree.repo.copy_ignored, *names[:3]])
     detail = f"Your checkout has {listed(names, 10)}, which git ignores. A worktree does not."
     return [_warning("files", detail, f"If the project needs them: {edit(tree.repo, flags)}")]
+
+
+async def services(variables: dict[str, str], launcher: Launcher) -> list[Finding]:
+    """Find the services that a copied `.env` names, which answer on this machine and not in the sandbox."""
+    closed = []
+    for endpoint in sorted(endpoints_in(variables.values()) - launcher.reach.granted - launcher.reach.named):
+        if any(map(is_this_machine, await resolve(endpoint.host))):
+            with contextlib.suppress(OSError):
+                (await asyncio.open_connection(*endpoint))[1].close()
+                closed.append(f"{endpoint.host}:{endpoint.port}")
+    detail = f"Your `.env` names {listed(closed)} on this machine, which an agent does not reach."
+    remedy = f"If the tests need that, start the daemon with AIRSIDE_DAEMON_SANDBOX_HOSTS={','.join(closed)}."
+    return [_warning("services", detail, remedy)] if closed else []
 
 
 def credentials(repo: RepoBrief, *, has_secrets: bool) -> list[Finding]:

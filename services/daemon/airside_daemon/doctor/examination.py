@@ -15,6 +15,7 @@ from airside_daemon.environments.shelf import Environment, Shelf
 from airside_daemon.masking import Masker
 from airside_daemon.runtimes import Discovery
 from airside_daemon.sandbox import Launcher, Sandbox
+from airside_daemon.sandbox.confinement import chosen
 from airside_daemon.settings import Settings
 from airside_daemon.worktrees import SessionFolder, Worktrees
 from airside_daemon.worktrees.preparation import check_out_start, starting_record
@@ -83,6 +84,7 @@ class Examination:
         launcher = self.sandbox.launcher(
             worktrees, AttemptId(task_id="doctor", attempt=0), allowed_hosts=tree.repo.allowed_hosts
         )
+        is_isolated = self.sandbox.enabled and (await chosen()).MOUNTS
         masker = Masker()
         masker.add_env(launcher.env | worktrees.listed_variables())
         try:
@@ -91,6 +93,7 @@ class Examination:
                 *await differences.programs(self.terminal, commands, launcher),
                 *await differences.variables(self.terminal, tree, {*launcher.env, *secrets}),
                 *await differences.ignored_files(tree),
+                *await differences.services(worktrees.listed_variables() if is_isolated else {}, launcher),
                 *differences.credentials(tree.repo, has_secrets=bool(secrets)),
                 *await differences.layers(self.sandbox),
                 *await differences.agent_clis(self.discovery, tree.repo, self.sandbox),
