@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterable
 
+from airside_daemon.attempts.allow_list import AllowList
 from airside_daemon.attempts.transcript import Transcript
 from airside_daemon.connection import Refused
 from airside_daemon.link import Link
@@ -17,13 +18,16 @@ def joined(prompts: Iterable[Prompt]) -> str:
 
 
 class PromptFeed:
-    def __init__(self, link: Link, attempt: AttemptId, transcript: Transcript, patience: float) -> None:
+    def __init__(
+        self, link: Link, attempt: AttemptId, transcript: Transcript, allow_list: AllowList, patience: float
+    ) -> None:
         self.nudged = asyncio.Event()
         """The server says that there is a prompt to fetch."""
         self.awaiting_answer = False
         self._link = link
         self._attempt = attempt
         self._transcript = transcript
+        self._allow_list = allow_list
         self._patience = patience
         self._delivered: set[int] = set()
 
@@ -37,10 +41,14 @@ class PromptFeed:
                 reply = await self._link.request(
                     "prompts",
                     lambda secret: AskPrompts(
-                        secret=secret, task_id=self._attempt.task_id, attempt=self._attempt.attempt
+                        secret=secret,
+                        task_id=self._attempt.task_id,
+                        attempt=self._attempt.attempt,
+                        restricted=self._allow_list.hosts is not None,
                     ),
                 )
             prompts = Prompts.model_validate_json(reply)
+            self._allow_list.follow(prompts)
             self.awaiting_answer = prompts.awaiting_answer
             return [prompt for prompt in prompts.pending if prompt.id not in self._delivered]
         return []

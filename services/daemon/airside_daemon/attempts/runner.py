@@ -9,6 +9,7 @@ import structlog
 
 from airside_chassis import tracing
 from airside_daemon import environments, sessions
+from airside_daemon.attempts.allow_list import AllowList
 from airside_daemon.attempts.attachments import Attachments
 from airside_daemon.attempts.checks import Checks
 from airside_daemon.attempts.clocks import within
@@ -56,7 +57,10 @@ class Runner:
         self._token = token
         self._header = spool.header
         self._transcript = Transcript(spool, masker_for(brief.agent, token, equipment.machine.token))
-        self._feed = PromptFeed(equipment.link, spool.header.attempt, self._transcript, self._settings.request_seconds)
+        self._allow_list = AllowList(brief, self._transcript, self.stop)
+        self._feed = PromptFeed(
+            equipment.link, spool.header.attempt, self._transcript, self._allow_list, self._settings.request_seconds
+        )
         self._cut_short: asyncio.Future[Finished] = asyncio.get_running_loop().create_future()
         self._fenced = False
         self._noting: asyncio.Task[None] | None = None
@@ -164,6 +168,8 @@ class Runner:
             mask=self._transcript.masker.add,
         )  # fmt: skip
         self._transcript.masker.add_env(workplace.launcher.env)
+        workplace.launcher.tell = self._transcript.think
+        self._allow_list.watch(workplace.launcher, sandboxed=equipment.sandbox.enabled)
         for note in workplace.notes:
             self._transcript.think(note)
         return workplace
