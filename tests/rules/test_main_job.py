@@ -47,6 +47,14 @@ def test_run_shows_the_work_live_and_leaves_a_branch(board, make_repo):
     assert '"result"' in board.cli("task", "logs", task["id"], "--raw").stdout
 
 
+def test_run_gives_the_agent_its_attachments(board, make_repo, tmp_path):
+    (tmp_path / "trace.log").write_text("boom")
+    task = board.json(
+        "run", script("say Seen."), "--to", board.agent(), "--attach", tmp_path / "trace.log", cwd=make_repo()
+    )
+    assert "/trace.log" in board.cli("task", "logs", task["id"], "--given").stdout
+
+
 def test_run_fails_with_the_tasks_reason(board, make_repo):
     done = board.cli("run", script("fail 401"), "--to", board.agent(), cwd=make_repo(), check=False)
     assert done.returncode == 1

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from airside_chassis.home import home_id
-from airside_cli import following, local_repos, output, signin
+from airside_cli import following, local_repos, output, signin, transfers
 from airside_cli.arguments import given
 from airside_cli.options import Flag, Json, Text
 from airside_client import Client, Problem
@@ -32,6 +32,7 @@ def command(
     to: str | None = None,
     repo: list[str] | None = None,
     when_online: Flag = False,
+    attach: list[Path] | None = None,
     json: Json = False,
 ) -> int:
     """Create an issue, delegate it, follow the agent live, and print the branch. Exits with 0 if the task completed.
@@ -41,6 +42,7 @@ def command(
         to: The agent. It may be left out if there is only one.
         repo: A repository to work in. By default, the one that you are in.
         when_online: Wait for the agent if it is offline.
+        attach: A file for the agent, such as a screenshot. May be repeated.
     """
     client = signin.connect()
     agent = client.agents.get(to)["id"] if to else _default_agent(client)
@@ -54,9 +56,9 @@ def command(
     first_line = text.strip().partition("\n")[0].strip()
     title = first_line if len(first_line) <= _TITLE_CHARACTERS else first_line[: _TITLE_CHARACTERS - 1] + "…"
     body = "" if title == text.strip() else text
-    issue = client.issues.create(
-        given(title=title, body=body, repos=repo, to=agent, when_online=when_online, home_id=here)
-    )
+    request = given(title=title, body=body, repos=repo, to=agent, when_online=when_online, home_id=here)
+    with transfers.attached(client, attach) as attachments:
+        issue = client.issues.create(request | given(attachments=[each["id"] for each in attachments] or None))
     if not json:
         output.note(f"{issue['key']}: {client.url}/{client.workspace}/issues/{issue['key']}")
     task = client.tasks.all(issue=issue["key"])[0]

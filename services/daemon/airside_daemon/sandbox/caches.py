@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from airside_chassis.home import home as airside_home
 from airside_daemon.sandbox.confinement import home_as_seen
 from airside_daemon.sandbox.session_home import clear_way
 from airside_daemon.sandbox.view import user_home
@@ -42,9 +43,15 @@ def of_owner() -> dict[str, Path]:
     found = {}
     for place, others in _CACHES.items():
         paths = (Path(os.path.expandvars(other)).expanduser() for other in (*others, f"~/{place}"))
-        if path := next((path for path in paths if path.is_absolute() and path.is_dir()), None):
+        if path := next((path for path in paths if _is_cache(path)), None):
             found[place] = path.resolve()
     return found
+
+
+def _is_cache(path: Path) -> bool:
+    """A variable that names a whole home must not uncover it."""
+    homes = (user_home().resolve(), airside_home())
+    return path.is_absolute() and path.is_dir() and not any(each.is_relative_to(path.resolve()) for each in homes)
 
 
 def direct_tools(session_home: Path) -> dict[str, str]:

@@ -16,10 +16,10 @@ from airside_daemon.worktrees.adoption import link_or_copy
 from airside_daemon.worktrees.clone_view import CloneView
 from airside_daemon.worktrees.folder import Record
 from airside_daemon.worktrees.git import lines, write_whole
-from airside_daemon.worktrees.layers import shared_packs
 from airside_daemon.worktrees.mirror_git import Mirror
 from airside_daemon.worktrees.origins import mirror_path, mirrors_root
 from airside_daemon.worktrees.refs import Refs
+from airside_daemon.worktrees.shared_history import shared_packs
 
 _LOANS = "lent"
 

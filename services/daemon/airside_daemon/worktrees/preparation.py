@@ -20,11 +20,11 @@ from airside_daemon.worktrees.creation import create_worktree
 from airside_daemon.worktrees.delivery import Handover, deliver_one
 from airside_daemon.worktrees.folder import Record, SessionFolder, file_name, lock
 from airside_daemon.worktrees.git import listed
-from airside_daemon.worktrees.layers import shared_packs
 from airside_daemon.worktrees.lending import borrowed_objects
 from airside_daemon.worktrees.origins import Checkout, mirror_path, origin_of
 from airside_daemon.worktrees.refreshing import refresh
 from airside_daemon.worktrees.relocation import relocate
+from airside_daemon.worktrees.shared_history import shared_packs
 from airside_daemon.worktrees.starting_points import StartingPoint
 from airside_protocol.briefs import AgentBrief, Brief, RepoBrief
 from airside_protocol.failures import AttemptFailed, FailureCode

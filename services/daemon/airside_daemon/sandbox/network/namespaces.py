@@ -93,7 +93,8 @@ class Namespace:
         if self in _idle:
             _idle.remove(self)
         self._line.close()
-        self._keeper.communicate()
+        with self._keeper:
+            self._keeper.wait()
 
     @property
     def network(self) -> Network:
