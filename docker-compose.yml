@@ -114,7 +114,7 @@ services:
     command: [airside, serve, backups]
     volumes: ["secrets:/secrets:ro", "backups:/data", "files:/data/files"]
 
-  # `--scale daemon=N`. Each container is a machine, and its agents' only sandbox.
+  # `--scale daemon=N`. Each container is a machine. Docker refuses it namespaces, so Landlock confines its agents.
   daemon:
     <<: *hardened
     image: airside-daemon
@@ -129,7 +129,6 @@ services:
     environment:
       AIRSIDE_HOME: /data
       AIRSIDE_DAEMON_URL: http://api:7420
-      AIRSIDE_DAEMON_SANDBOX: "false"
       OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
     depends_on:
       enrolment: {condition: service_completed_successfully}

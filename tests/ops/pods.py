@@ -38,13 +38,17 @@ class Kubelet:
             env[variable["name"]] = value
         return env
 
-    def start(self, kind, name, address=None):
-        """Starts one pod, and returns its main container."""
+    def start(self, kind, name, address=None, prefix=()):
+        """Starts one pod, and returns its main container. `prefix` is a command that runs each container's own."""
         pod, address = self.objects[kind, name]["spec"]["template"]["spec"], address or self.host.new_address()
         folders = {
             v["name"]: v.get("persistentVolumeClaim", {}).get("claimName", f"{address}/{v['name']}")
             for v in pod.get("volumes", [])
         }
+
+        for volume in pod.get("volumes", []):
+            for key, value in self.secrets.get(volume.get("secret", {}).get("secretName"), {}).items():
+                (self.host.folder(folders[volume["name"]]) / key).write_text(value)
 
         def launch(container):
             mounts = {
@@ -53,7 +57,7 @@ class Kubelet:
                 if mount["name"] in folders
             }
             env = self._variables(container)
-            command = [_expand(word, env) for word in container["args"]]
+            command = [*prefix, *(_expand(word, env) for word in container["args"])]
             return self.host.start(container["name"], address, command, env, mounts)
 
         for container in pod.get("initContainers", []):

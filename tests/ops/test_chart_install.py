@@ -141,3 +141,10 @@ def test_git_in_a_pool_finds_the_credentials_of_its_secret(host):
     env = {each["name"]: each["value"].replace("/run/git", str(host.folder("git"))) for each in daemon["env"]}
     asked = run("git", "credential", "fill", input="url=https://git.example.com/a.git\n", env=host.env | env)
     assert "password=sesame" in asked.stdout
+
+
+def test_a_pools_sandbox_is_on_unless_it_is_turned_off():
+    objects = render({"pools": {"usual": POOL, "gvisor": POOL | {"sandbox": False}}})
+    for pool, value in (("usual", "true"), ("gvisor", "false")):
+        [daemon] = objects["Deployment", f"airside-pool-{pool}"]["spec"]["template"]["spec"]["containers"]
+        assert {"name": "AIRSIDE_DAEMON_SANDBOX", "value": value} in daemon["env"]

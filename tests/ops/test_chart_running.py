@@ -11,12 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import httpx
+import psutil
 import pytest
 
 from tests.ops.collector import attributes, collector
+from tests.ops.confinement import assert_unreadable, environments
 from tests.ops.containers import fetch
 from tests.ops.pods import Balancer, Kubelet, render
 from tests.ops.tools import ROOT, tool
+from tests.support import refused_namespaces
 from tests.support.jobs import Job, new_agent
 from tests.support.stack import wait_for
 
@@ -36,7 +39,15 @@ def cluster(host):
             "trustedProxies": [PROXY],
             "settings": PROMPT_EXPORT,
             "monitoring": {"otlpEndpoint": traces.url, "prometheusUrl": "http://prometheus"},
-            "pools": {"gpu": pool | {"autoscaling": {"enabled": True}}},
+            "pools": {
+                "gpu": pool | {"autoscaling": {"enabled": True}},
+                "confined": {
+                    "enrolmentSecret": "pool",
+                    "gitSecret": "git",
+                    "envSecrets": ["keys"],
+                    "labels": ["confined"],
+                },
+            },
         }
         kubelet = Kubelet(host, render(values))
         names = [f"airside-{name}" for name in ("postgres", "redis", "nats")]
@@ -115,6 +126,26 @@ def test_the_enrolment_token_stays_out_of_the_daemons_container(cluster, host):
     assert not any(token.encode() in content for content in files)
     secrets = [token, *cluster.kubelet.secrets["airside"].values()]
     assert not any(secret in str(daemon.env) for secret in secrets)
+
+
+def test_where_namespaces_are_refused_an_agent_reads_none_of_its_pods_secrets(cluster, host):
+    kubelet, client = cluster.kubelet, cluster.client
+    kubelet.secrets |= {"git": {"credentials": "https://bot:git-secret@git.example.com"}, "keys": {"FORGE_TOKEN": "x"}}
+    pod = kubelet.start("Deployment", "airside-pool-confined", prefix=refused_namespaces.prefix())
+    sidecar = host.containers[-2]
+    wait_for(lambda: any(m["labels"] == ["confined"] and m["online"] and m["runtimes"] for m in client.machines.all()))
+    other = Job(client, "write mine.txt Mine", "think written", "wait go", agent={"labels": ["confined"]})
+    other.thought("written")
+
+    files = [pod.translate("/data/daemon/settings.json"), pod.translate("/run/git/credentials")]
+    files += [other.worktree() / "mine.txt", *environments(pod), *environments(sidecar)]
+    assert_unreadable(client, files, labels=["confined"])
+    other.release()
+    other.ended()
+    sidecar.kill()
+    for daemon in psutil.Process(pod.process.pid).children():
+        daemon.terminate()
+    pod.completed()
 
 
 @pytest.mark.parametrize(("source", "believed"), [(PROXY, True), ("127.0.0.1", False)])

@@ -8,8 +8,10 @@ from graphlib import TopologicalSorter
 import pytest
 
 from airside_cli.stack import servers
+from tests.ops.confinement import assert_unreadable, environments
 from tests.ops.containers import fetch
 from tests.ops.tools import ROOT, run, tool
+from tests.support import refused_namespaces
 from tests.support.jobs import Job
 from tests.support.stack import wait_for
 
@@ -22,12 +24,12 @@ def configuration(folder, *options):
     return json.loads(run(tool("docker-compose"), *options, "config", "--format=json", cwd=folder, env={}).stdout)
 
 
-def start(host, name, service, address):
+def start(host, name, service, address, prefix=()):
     mounts = {"/data": host.folder(f"{address}/data")}
     mounts |= {volume["target"]: host.folder(volume["source"]) for volume in service["volumes"]}
     if "/data/files" in mounts and not (inner := mounts["/data"] / "files").exists():
         inner.symlink_to(mounts["/data/files"])
-    command = [word.replace("$$", "$") for word in service["command"]]
+    command = [*prefix, *(word.replace("$$", "$") for word in service["command"])]
     return host.start(name, address, command, service.get("environment", {}), mounts)
 
 
@@ -64,6 +66,17 @@ def test_scaled_daemons_each_finish_a_task(host, services, running):
     for job in jobs:
         job.release()
     assert [job.ended()["status"] for job in jobs] == ["completed"] * 2
+
+
+def test_where_namespaces_are_refused_an_agent_reads_neither_token(host, services, running):
+    variables = {"AIRSIDE_DAEMON_LABELS": "confined", "FORGE_TOKEN": "from daemon.env"}
+    service = services["daemon"] | {"environment": services["daemon"]["environment"] | variables}
+    daemon = start(host, "daemon", service, host.new_address(), refused_namespaces.prefix())
+    client = host.owner(running["api"], running["api"].address)
+    wait_for(lambda: any(m["labels"] and m["online"] and m["runtimes"] for m in client.machines.all()), timeout=120)
+    files = [daemon.translate("/enrolment/token"), daemon.translate("/data/daemon/settings.json")]
+    assert_unreadable(client, [*files, *environments(daemon)], labels=["confined"])
+    daemon.kill()
 
 
 def test_backups_are_taken_and_restored_into_an_empty_database(host, services, running):

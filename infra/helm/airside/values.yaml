@@ -99,6 +99,8 @@ poolDefaults:
   nodeSelector: {}
   tolerations: []
   runtimeClassName: ""
+  # Landlock keeps agents from the pod's secrets and from each other's tasks. It needs Linux 6.2, and gVisor lacks it.
+  sandbox: true
   # Needs KEDA, and monitoring.prometheusUrl.
   autoscaling: {enabled: false, min: 1, max: 10}
   # More egress rules, such as one for a git server on your own network.

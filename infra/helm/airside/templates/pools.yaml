@@ -3,7 +3,7 @@
 {{- $it := list $ (print "pool-" $name) }}
 {{- $image := $pool.image | default (printf "%s:%s" $.Values.image.daemon ($.Values.image.tag | default $.Chart.AppVersion)) }}
 {{- $url := printf "http://%s-api:7420" (include "airside.name" $) }}
-{{- $settings := dict "AIRSIDE_HOME" "/data" "AIRSIDE_DAEMON_URL" $url "AIRSIDE_DAEMON_SANDBOX" false "AIRSIDE_DAEMON_SLOTS" $pool.slots "AIRSIDE_DAEMON_LABELS" (join "," $pool.labels) }}
+{{- $settings := dict "AIRSIDE_HOME" "/data" "AIRSIDE_DAEMON_URL" $url "AIRSIDE_DAEMON_SANDBOX" $pool.sandbox "AIRSIDE_DAEMON_SLOTS" $pool.slots "AIRSIDE_DAEMON_LABELS" (join "," $pool.labels) }}
 {{- with $.Values.monitoring.otlpEndpoint }}{{ $_ := set $settings "OTEL_EXPORTER_OTLP_ENDPOINT" . }}{{ end }}
 {{- if $pool.gitSecret }}
 {{- /* `store` would try to write its file back, and a Secret is read-only. */}}
