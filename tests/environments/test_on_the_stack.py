@@ -37,7 +37,9 @@ def test_no_task_waits_for_the_usual_install_or_fails_on_it(workspace, start_dae
     daemon = start_daemon(workspace.client, env={"PATH": f"{tmp_path / 'bin'}:{tools_path}"})
     repo = make_repo({"uv.lock": ""})
     daemon.cli("repo", "add", repo)
-    assert Job(daemon.client, "say first", repos=[repo.name]).ended()["status"] == "completed"
+    first = Job(daemon.client, "say {prompt}", repos=[repo.name])
+    assert first.ended()["status"] == "completed"
+    assert "--compile-bytecode` installs them." in first.replies()[0]
 
     verdict.write_text("no index")
     wait_for(lambda: environments(daemon))

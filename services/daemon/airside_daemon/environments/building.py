@@ -6,7 +6,7 @@ import itertools
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from airside_daemon import disk
@@ -32,7 +32,9 @@ _CACHE_SECONDS = 30 * 86_400
 _YEAR_SECONDS = 365 * 86_400
 
 
-async def build(recipe: Recipe, shelf: Shelf, sandbox: Sandbox) -> Environment:
+async def build(
+    recipe: Recipe, shelf: Shelf, sandbox: Sandbox, on_refusal: Callable[[str], None] = lambda _: None
+) -> Environment:
     """Make a new environment on a shelf that the caller has locked. A setup that fails gives one that says why."""
     folder = SessionFolder(os.urandom(6).hex(), shelf.path)
     try:
@@ -41,7 +43,7 @@ async def build(recipe: Recipe, shelf: Shelf, sandbox: Sandbox) -> Environment:
         caches_since = await _fill_caches(folder, recipe, shelf, sandbox)
         hidden = await secrets.not_in_source(recipe.secrets, worktree)
         watch = await asyncio.to_thread(Watch, worktree)
-        outcome = await _run(recipe, worktrees, sandbox)
+        outcome = await _run(recipe, worktrees, sandbox, on_refusal)
         await asyncio.to_thread(watch.finish)
         environment = Environment(folder, await _describe(recipe, watch, outcome, caches_since))
         await _seal(environment, watch.made, hidden)
@@ -68,11 +70,12 @@ async def _fill_caches(folder: SessionFolder, recipe: Recipe, shelf: Shelf, sand
     return since
 
 
-async def _run(recipe: Recipe, worktrees: Worktrees, sandbox: Sandbox) -> Outcome:
+async def _run(recipe: Recipe, worktrees: Worktrees, sandbox: Sandbox, on_refusal: Callable[[str], None]) -> Outcome:
     variables = recipe.secrets if recipe.is_reviewed else {}
     launcher = sandbox.launcher(
         worktrees, AttemptId(task_id="setup", attempt=0), env=variables, allowed_hosts=recipe.record.repo.allowed_hosts
     )
+    launcher.on_refusal = on_refusal
     try:
         return await launcher.shell(recipe.command)
     finally:

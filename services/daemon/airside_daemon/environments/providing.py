@@ -28,16 +28,25 @@ _USUAL_INSTALL_SECONDS = 1800
 _installing: dict[Shelf, asyncio.Task[None]] = {}
 
 
-async def provide(brief: Brief, worktrees: Worktrees, sandbox: Sandbox, tell: Tell) -> None:
-    """Give each of a task's worktrees what its setup makes, and the session its view of the caches."""
+async def provide(
+    brief: Brief, worktrees: Worktrees, sandbox: Sandbox, tell: Tell, on_refusal: Callable[[str], None] = lambda _: None
+) -> None:
+    """Give each of a task's worktrees what its setup makes, and the session its view of the caches.
+
+    `on_refusal` is given each host that an allow-list refuses a setup which the task waits for.
+    """
     folder, for_owner = worktrees.folder, brief.for_owner
     for tree in worktrees.trees:
         recipe = await recipe_for(tree.record, brief.setup_secrets.get(tree.repo.id, {}), for_owner=for_owner)
         given = Given.load(folder, tree)
         is_out_of_sight = given.is_layered and not (await sandbox.has_layers() and _environment_of(given))
         if is_out_of_sight or tree.record.set_up != (recipe and recipe.command):
-            environment = await _obtain(await _without_later_copies(recipe), sandbox, tell) if recipe else None
+            environment = (
+                await _obtain(await _without_later_copies(recipe), sandbox, tell, on_refusal) if recipe else None
+            )
             await replace(folder, tree, recipe, environment, sandbox, tell)
+        if recipe and not tree.record.set_up:
+            tree.install = recipe.command
     await show(worktrees, sandbox, for_owner=for_owner)
 
 
@@ -54,7 +63,9 @@ async def _without_later_copies(recipe: Recipe) -> Recipe:
     return dataclasses.replace(recipe, record=record.model_copy(update={"copied": copied}))
 
 
-async def _obtain(recipe: Recipe, sandbox: Sandbox, tell: Tell) -> Environment | None:
+async def _obtain(
+    recipe: Recipe, sandbox: Sandbox, tell: Tell, on_refusal: Callable[[str], None]
+) -> Environment | None:
     """Find or build the environment. A usual install that is not ready goes on in the background, and gives None."""
     repo = recipe.record.repo
     shelf = await Shelf.of(repo.id, sandbox, for_owner=recipe.for_owner)
@@ -72,7 +83,7 @@ async def _obtain(recipe: Recipe, sandbox: Sandbox, tell: Tell) -> Environment |
     async with shelf.locked():
         environment = await shelf.find(recipe)
         if environment is None or environment.manifest.failure:
-            environment = await build(recipe, shelf, sandbox)
+            environment = await build(recipe, shelf, sandbox, on_refusal)
     if environment.manifest.failure:
         raise AttemptFailed("setup_failed", f"The setup command of {repo.name} {environment.manifest.failure}")
     return environment

@@ -32,7 +32,7 @@ async def locate() -> str:
     path = os.environ.get("PATH")
     if path not in _located or not os.access(_located[path], os.X_OK):
         nsenter()
-        found = shutil.which("bwrap") or await _install()
+        found = shutil.which("bwrap") or await _install_if_it_can_work()
         usage = await processes.run([found, "--help"], env={})
         if usage.returncode == 0 and b"--overlay" not in usage.stdout:
             with contextlib.suppress(Problem):
@@ -47,6 +47,16 @@ def nsenter() -> str:
     if not (found := shutil.which("nsenter", path=f"{os.defpath}:{os.environ.get('PATH', '')}")):
         raise OSError("it needs nsenter, from util-linux")
     return found
+
+
+async def _install_if_it_can_work() -> str:
+    """Spare each new container the download, where namespaces are refused anyway."""
+    if unshare := shutil.which("unshare"):
+        as_user = ["--map-root-user"] if os.geteuid() else []
+        tried = await processes.run([unshare, *as_user, "--mount", "true"], env={"PATH": os.defpath})
+        if tried.returncode:
+            raise OSError(f"namespaces are refused ({tried.stderr.decode(errors='replace').strip()})")
+    return await _install()
 
 
 async def _install() -> str:

@@ -41,6 +41,8 @@ class Worktree:
     objects: Path
     """The object folder that the worktree borrows, and that its sandbox must show."""
     record: Record
+    install: str | None = None
+    """The command that installs its dependencies, if that is left to the agent."""
 
     @property
     def cwd(self) -> Path:
@@ -68,6 +70,8 @@ class Worktrees:
                 lines.append(f"Work in its folder {tree.cwd}, where its setup and checks run.")
             if tree.record.set_up:
                 lines.append(f"`{tree.record.set_up}` has been run there already.")
+            if tree.install:
+                lines.append(f"Its dependencies may not be installed yet. `{tree.install}` installs them.")
             if tree.record.target:
                 lines.append(f"The work is meant for `{tree.record.target}`, which is up to date there for merging.")
             if tree.record.sparse:
