@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from airside_protocol import remotes
-from airside_protocol.briefs import AskPrompts, Brief, Claim, Prompts
+from airside_protocol.briefs import AskPrompts, Brief, Claim, Prompts, RepoBrief
 from airside_protocol.failures import AttemptFailed
 from airside_store import queries
 from airside_store.database import Caller, Row, Transaction
@@ -48,6 +48,12 @@ def of_session(facts: Row) -> list[str] | None:
     return sorted(_of_repos(facts["repos"]) | set(facts["allowed"]))
 
 
+def _with_setup_held_to(hosts: list[str], repo: RepoBrief) -> RepoBrief:
+    """A setup sees no outside text and serves other tasks too, so it stays open unless it may run an agent's code."""
+    is_open = repo.allowed_hosts is None and not repo.start_from and not repo.base_branch
+    return repo if is_open else repo.model_copy(update={"allowed_hosts": hosts})
+
+
 async def add_to_brief(tx: Transaction, task: Row, machine: Row, claim: Claim, brief: Brief) -> Brief:
     """Return the brief with its allow-list, if it needs one. Call it last, so that it knows of all the brief's text."""
     facts = await facts_of(tx, task["session_id"])
@@ -59,8 +65,7 @@ async def add_to_brief(tx: Transaction, task: Row, machine: Row, claim: Claim, b
         raise AttemptFailed("daemon_outdated", message)
     if facts["outside_text"] and task["issue_id"]:
         await outside_text.mark(tx, task["issue_id"])  # what came from its parent stays when it is moved
-    # A setup runs what is on the agent's branch, so it may reach no more than the agent.
-    repos = [repo.model_copy(update={"allowed_hosts": hosts}) for repo in brief.repos]
+    repos = [_with_setup_held_to(hosts, repo) for repo in brief.repos]
     return brief.model_copy(update={"allowed_hosts": hosts, "repos": repos})
 
 

@@ -156,7 +156,9 @@ class Runner:
         for note in worktrees.notes:
             self._transcript.think(note)
         self._transcript.masker.add_env(worktrees.listed_variables())
-        await environments.provide(brief, worktrees, equipment.sandbox, self._transcript.think)
+        await environments.provide(
+            brief, worktrees, equipment.sandbox, self._transcript.think, self._allow_list.show_refusal
+        )
         env = {"AIRSIDE_URL": url, "AIRSIDE_TOKEN": self._token, "AIRSIDE_WORKSPACE": brief.workspace}
         if brief.traceparent:
             env["TRACEPARENT"] = brief.traceparent

@@ -43,9 +43,13 @@ async def build(
         caches_since = await _fill_caches(folder, recipe, shelf, sandbox)
         hidden = await secrets.not_in_source(recipe.secrets, worktree)
         watch = await asyncio.to_thread(Watch, worktree)
-        outcome = await _run(recipe, worktrees, sandbox, on_refusal)
+        refused: list[str] = []
+        outcome = await _run(recipe, worktrees, sandbox, refused.append)
+        for host in refused:
+            on_refusal(host)
         await asyncio.to_thread(watch.finish)
         environment = Environment(folder, await _describe(recipe, watch, outcome, caches_since))
+        environment.manifest.was_refused = bool(refused)
         await _seal(environment, watch.made, hidden)
         environment.save()
     except BaseException:
@@ -98,6 +102,7 @@ async def _describe(recipe: Recipe, watch: Watch, outcome: Outcome, caches_since
         built_at=time.time(),
         caches_since=caches_since,
         seconds=outcome.seconds,
+        allowed_hosts=record.repo.allowed_hosts or [],
     )
     if outcome.exit_code:
         masker = Masker(form for value in recipe.secrets.values() for form in secrets.spellings(value))

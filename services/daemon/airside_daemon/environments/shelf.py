@@ -40,6 +40,9 @@ class Manifest(Message):
     """When its caches were begun. Each environment takes over those of the one before."""
     seconds: float
     failure: str | None = None
+    allowed_hosts: list[str] = Field(default_factory=list)
+    was_refused: bool = False
+    """Whether its allow-list kept it from a host. It then serves nobody who may reach more."""
     large: list[str] = Field(default_factory=list)
     """Folders that the setup made, which sessions share where the sandbox has layers."""
     small: list[str] = Field(default_factory=list)
@@ -109,6 +112,9 @@ class Shelf:
         for environment in self.environments():
             made = environment.manifest
             if made.failure and time.time() - made.built_at > _FAILURE_SECONDS:
+                continue
+            allowed = record.repo.allowed_hosts
+            if made.was_refused and (allowed is None or not set(allowed) <= set(made.allowed_hosts)):
                 continue
             if (
                 made.key == key
