@@ -12,7 +12,13 @@ else:
 
 # Every query here has an index, and replanning a resource's view costs more than running it. Without the second
 # setting, a plan cached while a table was small would go on scanning it as it grew.
-_SESSION_SETTINGS = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off", "timezone": "UTC"}
+_SESSION_SETTINGS = {
+    "application_name": "airside",  # by which a change of key sees that services are running
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+    "jit": "off",
+    "timezone": "UTC",
+}
 
 
 async def _set_codecs(connection: "asyncpg.Connection[asyncpg.Record]") -> None:

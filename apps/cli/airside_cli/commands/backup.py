@@ -9,7 +9,7 @@ from airside_chassis.home import home
 from airside_cli import output
 from airside_cli.backups import archive
 from airside_cli.options import Flag, Json
-from airside_cli.stack import database, launch, postgres, servers
+from airside_cli.stack import database, keys, launch, postgres, servers
 from airside_cli.stack.state import Running, Secrets
 from airside_protocol.problems import Conflict, NotFound, Problem
 
@@ -24,6 +24,7 @@ def command(file: Path, /, *, without_key: Flag = False, overwrite: Flag = False
     """
     if file.exists() and not (overwrite and file.is_file()):
         raise Conflict("exists", f"{file} exists: choose another name, or add --overwrite to replace a file.")
+    keys.require_settled()
     record = Running.load()
     with contextlib.ExitStack() as cleanup:
         if record.settings and record.alive():

@@ -32,13 +32,15 @@ def secrets(folder: Path, /, *, nats: str, redis: str, json: Json = False) -> No
 
     from airside_chassis.home import write_private
     from airside_chassis.nats_auth import SERVICE_USER
+    from airside_cli.stack import keys
 
     def kept(name: str) -> str:
         if not (folder / name).exists():
             _share(folder / name, token_hex(32))
         return (folder / name).read_text(encoding="utf-8").strip()
 
-    kept("airside_secret_key")
+    keys.require_settled(folder)
+    kept(keys.KEY_FILE)
     write_private(folder / "pgpass", f"*:*:*:*:{kept('postgres_password')}\n")
     _share(folder / "airside_nats_url", f"nats://{SERVICE_USER}:{kept('nats_password')}@{nats}")
     _share(folder / "airside_redis_url", f"redis://:{kept('redis_password')}@{redis}/0")

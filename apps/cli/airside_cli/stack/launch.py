@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import IO
 
 from airside_chassis.home import home, try_lock
-from airside_cli.stack import ports, postgres, servers
+from airside_cli.stack import keys, ports, postgres, servers
 from airside_cli.stack.children import end_recorded
 from airside_cli.stack.plan import Plan
 from airside_cli.stack.state import Running, Secrets, folder, log_path
@@ -43,6 +43,7 @@ def launch(plan: Plan) -> subprocess.Popen[str]:
     with sole_use() as lock, log_path("supervisor").open("ab") as log:
         ports.require_free(plan.host, plan.port)
         _require_data()
+        keys.require_settled()
         servers.install(*filter(servers.is_embedded, servers.PACKAGES))
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-m", "airside_cli.stack.supervisor"],

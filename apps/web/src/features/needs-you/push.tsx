@@ -10,11 +10,23 @@ export const pushIsPossible = isSecureContext && "PushManager" in window;
 
 const pushManager = async () => (await navigator.serviceWorker.ready).pushManager;
 
+/** A subscription that was made before the server's key changed gets nothing, so it is ended. */
+async function liveSubscription() {
+  const subscription = await (await pushManager()).getSubscription();
+  const key = subscription?.options?.applicationServerKey;
+  if (!key) return subscription;
+  const { public_key } = await api.get("/push-key");
+  if (String.fromCharCode(...new Uint8Array(key)) === atob(public_key.replaceAll("-", "+").replaceAll("_", "/")))
+    return subscription;
+  await subscription.unsubscribe();
+  return null;
+}
+
 /** This browser's push subscription, and the switch for it. */
 export function usePush() {
   const { data: subscription, refetch } = useQuery({
     queryKey: ["push-subscription"],
-    queryFn: async () => (await pushManager()).getSubscription(),
+    queryFn: liveSubscription,
     enabled: pushIsPossible,
   });
 
