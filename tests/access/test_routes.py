@@ -25,7 +25,10 @@ LEVELS = {
 }
 NOTHING = "00000000-0000-4000-8000-000000000000"
 # Enough for a route that checks its caller only after its body.
-BODIES = {"POST /daemon/connect": {"protocol": 1, "hostname": "walker"}}
+BODIES = {
+    "POST /daemon/connect": {"protocol": 1, "hostname": "walker"},
+    "POST /daemon/connect/home-key": {"home_id": "walker"},
+}
 
 
 def read_table():

@@ -46,7 +46,21 @@ def test_a_machine_is_added_by_one_line_runs_what_its_owner_approves_and_is_revo
             machine.get_by_role("button", name="laptop").click()
             page.get_by_role("checkbox", name="Share with the workspace").check()
             button(page, "Save").click()
+            expect(machine).to_contain_text("Offered for sharing")
+            admins = visit(client, "/fleet")
+            button(admins.get_by_role("table", name="Machines"), "More actions").click()
+            admins.get_by_role("menuitem", name="Agree to share").click()
+            button(admins, "Agree to share").click()
             expect(machine).to_contain_text("Shared")
+
+            client.agents.create({"name": "Butler", "runtime": "scripted", "private": True})
+            admins.goto("settings/agents")
+            admins.get_by_role("button", name="Butler").first.click()
+            admins.get_by_role("checkbox", name="laptop").check()
+            button(admins, "Save").click()
+            expect(admins.get_by_role("dialog")).to_have_count(0)
+            assert client.agents.get("Butler")["allowed_machines"] == ["laptop"]
+
             button(machine, "More actions").click()
             page.get_by_role("menuitem", name="Revoke").click()
             button(page, "Revoke").click()

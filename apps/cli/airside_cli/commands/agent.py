@@ -37,10 +37,12 @@ class Fields:
     """Run only on machines with this label. May be repeated."""
     machine: str | None = None
     """Run only on this machine."""
+    allow_machine: list[str] | None = None
+    """Another member's shared machine, or an enrolment token, on which a private agent may run. May be repeated."""
     slots: int | None = None
     """How many tasks it may work on at once."""
     private: bool | None = None
-    """Take work only from its owner and from admins."""
+    """Take work only from its owner and from admins, and run only on machines that its owner chose."""
     fallback: str | None = None
     """The agent that takes over when this one's quota runs out."""
 
@@ -53,6 +55,7 @@ class Fields:
             mcp_servers=servers or None,
             approval=self.approval,
             labels=listed(self.label),
+            allowed_machines=listed(self.allow_machine),
             slots=self.slots,
             private=self.private,
         )

@@ -29,6 +29,7 @@ class Agent(Actor):
     approval: ToolApproval
     labels: list[str]
     machine: str | None
+    allowed_machines: list[str]
     slots: int
     fallback: Actor | None
     archived: bool
@@ -56,6 +57,8 @@ class AgentFields(Input, total=False):
     approval: ToolApproval
     labels: Annotated[list[Name], MaxLen(50)]
     machine: Reference | None
+    allowed_machines: Annotated[list[Reference], MaxLen(50)]
+    """Other members' shared machines, or enrolment tokens, on which a private agent may run."""
     slots: Annotated[int, Interval(ge=1, le=10_000)]
     fallback: Reference | None
 

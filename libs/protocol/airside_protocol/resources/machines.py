@@ -24,6 +24,8 @@ class Machine(TypedDict):
     name: str
     owner: Actor
     shared: bool
+    sharing_requested: bool
+    """Its owner has offered to share it, and no admin has answered."""
     online: bool
     draining: bool
     enrolled: bool
@@ -50,6 +52,17 @@ class MachineCreate(Input):
 class MachinePatch(Input, total=False):
     name: Name
     shared: bool
+
+
+class HomeKeyRequest(Input):
+    home_id: Name
+
+
+class HomeKey(TypedDict):
+    """What a home encrypts its sessions' secrets with, for one workspace."""
+
+    key: str
+    workspace: str
 
 
 class Enrolment(TypedDict):

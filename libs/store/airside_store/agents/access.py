@@ -29,6 +29,13 @@ async def require(caller: Caller, agent_id: str, *, online: bool = False) -> Row
     agent = await load(caller, agent_id)
     if problem := refusal(caller, agent):
         raise problem
+    if online and not agent["online"] and agent["private"]:
+        raise Conflict(
+            "runtime_offline",
+            f"{agent['name']} is private, so it runs only on {agent['owner']}'s machines and those allowed with "
+            f"`airside agent edit --allow-machine`, and none with the {agent['runtime']} CLI is online; start a "
+            "daemon there, or wait for one with --when-online.",
+        )
     if online and not agent["online"]:
         raise Conflict(
             "runtime_offline",

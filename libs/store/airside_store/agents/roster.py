@@ -14,6 +14,7 @@ from airside_store.tasks import cancelling
 
 sql = queries.load(__file__)
 
+_PLACING = ("private", "machine_id", "allowed_machine_ids")
 _SECRET_NAMES = {"env": "env_names", "mcp_servers": "mcp_server_names"}
 
 
@@ -66,6 +67,14 @@ async def _write(tx: Transaction, agent: Row, fields: Mapping[str, Any]) -> None
         changes["labels"] = sorted({label.lower() for label in fields["labels"]})
     if "machine" in fields:
         changes["machine_id"] = fields["machine"] and (await registry.find(tx, fields["machine"]))["id"]
+    if "allowed_machines" in fields:
+        ids = {await registry.find_machine_or_enrolment(tx, name) for name in fields["allowed_machines"]}
+        changes["allowed_machine_ids"] = sorted(ids)
+    moves = any(changes.get(column, agent[column]) != agent[column] for column in _PLACING)
+    if moves and agent["private"] and agent["owner_id"] != tx.actor_id:
+        raise Forbidden("not_owner", "Only its owner can choose where a private agent runs, or make it public.")
+    if moves:
+        await sql.take_back_offers(tx, id=agent["id"])
     if "fallback" in fields:
         changes["fallback_id"] = fields["fallback"] and await find(tx, fields["fallback"])
     if "name" in fields and await sql.names_something_else(tx, name=fields["name"].strip()):

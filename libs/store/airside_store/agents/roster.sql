@@ -29,8 +29,13 @@ with actor as (
 update agents a
 set sealed_secrets = :sealed_secrets,
     (private, runtime, model, effort, instructions, args, approval, env_names, mcp_server_names, labels, machine_id,
-     slots, fallback_id) =
+     allowed_machine_ids, slots, fallback_id) =
     (select private, runtime, model, effort, instructions, args, approval, env_names, mcp_server_names, labels,
-            machine_id, slots, fallback_id
+            machine_id, allowed_machine_ids, slots, fallback_id
      from jsonb_populate_record(a, :changes))
 where id = :id;
+
+-- name: take_back_offers!
+update tasks set machine_id = null, offered_until = null
+where id = any (array(select id from tasks where agent_id = :id and machine_id is not null and status = 'queued'
+                      for no key update skip locked));

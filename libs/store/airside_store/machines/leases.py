@@ -33,6 +33,10 @@ async def open_lease(db: Database, machine_id: str, hello: Hello) -> Welcome:
     secret = new_token("")
     facts = hello.model_dump(exclude={"token"}) | {"labels": sorted({label.lower() for label in hello.labels})}
     async with db.system(machine["workspace_id"]).write() as tx:
+        await sql.lock_home(tx, home_id=hello.home_id)
+        if await sql.is_anothers_home(tx, id=machine_id, home_id=hello.home_id):
+            detail = "This Airside home holds another member's machine or clones; set AIRSIDE_HOME to another folder."
+            raise Conflict("home_taken", detail)
         lease_id = await sql.open_lease(tx, id=machine_id, lease_hash=digest(secret), **facts)
         if lease_id is None:
             detail = (

@@ -2,6 +2,22 @@
 select id, name, workspace_id, owner_id, shared, home_id, enrolment_id from machines
 where id = :id and lease_hash = :lease_hash;
 
+-- name: lock_home!
+select pg_advisory_xact_lock(hashtext('home'), hashtext(:home_id));
+
+-- name: is_anothers_home$
+-- A home gets the work on its clones and sessions, so it stays with the member who was there first. A shared machine
+-- may follow a revoked one that was shared, and hold other members' clones.
+select m.home_id is distinct from :home_id and coalesce(
+    (select bool_and(o.owner_id <> m.owner_id) from machines o
+     where o.home_id = :home_id and o.workspace_id = m.workspace_id
+       and not (m.shared and o.shared and o.token_hash is null) and (select active from actors where id = o.owner_id)),
+    (select not m.shared and bool_and(p.member_id <> m.owner_id)
+     from repos r, lateral (select member_id from repo_paths where repo_id = r.id and home_id = :home_id offset 0) p
+     where r.workspace_id = m.workspace_id and not r.removed and (select active from actors where id = p.member_id)),
+    false)
+from machines m where m.id = :id;
+
 -- name: open_lease$
 update machines
 set lease_id = gen_random_uuid(), lease_hash = :lease_hash, renewed_at = clock_timestamp(), online = false,

@@ -12,8 +12,9 @@ from airside_api.routing import make_router
 from airside_api.sockets import until_first
 from airside_protocol.leases import CONNECT_PATH, RELAY_PATH, Connect, Connected
 from airside_protocol.problems import Conflict, Unauthenticated
+from airside_protocol.resources.machines import HomeKey, HomeKeyRequest
 from airside_protocol.wire import OLDEST_PROTOCOL_VERSION, PROTOCOL_VERSION
-from airside_store.machines import registry
+from airside_store.machines import home_keys, registry
 
 router = make_router("machines", prefix="")
 
@@ -27,6 +28,12 @@ async def connect_daemon(request: Request, body: Connect) -> Connected:
         age, place = ("old", "this machine") if too_old else ("new", "the server")
         raise Conflict("protocol", f"This daemon is too {age} for the server; upgrade Airside on {place}.")
     return await registry.connect(callers.service_of(request).db, token, body.hostname)
+
+
+@router.post(f"{CONNECT_PATH}/home-key")
+async def fetch_daemons_home_key(request: Request, body: HomeKeyRequest) -> HomeKey:
+    """Takes a machine's token."""
+    return await home_keys.for_machine(callers.service_of(request).db, callers.token_of(request), body["home_id"])
 
 
 @router.websocket(RELAY_PATH)

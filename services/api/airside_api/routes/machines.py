@@ -7,6 +7,8 @@ from airside_api.routing import Paging, make_router, no_content, reply, with_fie
 from airside_protocol.resources.base import Page
 from airside_protocol.resources.machines import (
     Enrolment,
+    HomeKey,
+    HomeKeyRequest,
     Machine,
     MachineCreate,
     MachinePatch,
@@ -14,7 +16,7 @@ from airside_protocol.resources.machines import (
     NewMachine,
     Runtime,
 )
-from airside_store.machines import registry
+from airside_store.machines import home_keys, registry
 
 router = make_router("machines")
 
@@ -26,7 +28,7 @@ async def list_machines(caller: Member, window: Paging) -> Response:
 
 @router.post("/machines", status_code=201, response_model=NewMachine)
 async def add_machine(caller: Member, body: MachineCreate) -> Response:
-    """The token is shown only here."""
+    """The token is shown only here. From a plain member, `shared` is an offer for an admin to accept."""
     async with caller.write() as tx:
         machine_id, token = await registry.add(tx, body)
         return reply(with_fields((await registry.find(tx, machine_id))["resource"], token=token), 201)
@@ -39,6 +41,7 @@ async def show_machine(caller: Member, name: str) -> Response:
 
 @router.patch("/machines/{name}", response_model=Machine)
 async def edit_machine(caller: Member, name: str, body: MachinePatch) -> Response:
+    """With `shared`, its owner offers or withdraws it, and an admin accepts, declines or ends that."""
     async with caller.write() as tx:
         machine = await registry.find(tx, name)
         await registry.update(tx, machine, body)
@@ -50,6 +53,12 @@ async def revoke_machine(caller: Member, name: str) -> Response:
     async with caller.write() as tx:
         await registry.revoke(tx, await registry.find(tx, name))
     return no_content()
+
+
+@router.post("/home-key")
+async def fetch_home_key(caller: Member, body: HomeKeyRequest) -> HomeKey:
+    """For a takeover, which has to open what the session keeps encrypted on its machine."""
+    return await home_keys.for_member(caller, body["home_id"])
 
 
 @router.get("/runtimes", response_model=Page[Runtime])

@@ -8,7 +8,7 @@ import { t } from "~/app/i18n";
 import { Collection, listOf } from "~/features/settings/Collection";
 import { ActorName } from "~/ui/Avatar";
 import { Badge, Dot, Notice } from "~/ui/Badge";
-import { type FormSpec, showSecret } from "~/ui/dialogs";
+import { type FormSpec, showConfirmation, showSecret } from "~/ui/dialogs";
 import { Time } from "~/ui/formats";
 import type { Values } from "~/ui/forms";
 import { Checkbox, TextField } from "~/ui/forms";
@@ -20,15 +20,19 @@ const isOwn = ({ owner }: Machine) => owner.id === viewer.member.id;
 const bodyOf = ({ text, checked }: Values) => ({ name: text("name"), shared: checked("shared") });
 const lineFor = (token: string) => `airside daemon run --url ${location.origin} --token ${token}`;
 
-const fields = (machine?: Machine) => (
+const setShared = ({ id }: Machine, shared: boolean) => api.patch("/machines/{name}", { name: id, body: { shared } });
+
+const fields = (machine?: Machine, mayShare = true) => (
   <>
     <TextField label={t("Name")} name="name" required autoComplete="off" defaultValue={machine?.name} />
-    <Checkbox
-      label={t("Share with the workspace")}
-      name="shared"
-      defaultChecked={machine?.shared}
-      hint={t("Any member's agents may then run commands on it, without asking you.")}
-    />
+    {mayShare && (
+      <Checkbox
+        label={viewer.isAdmin ? t("Share with the workspace") : t("Share with the workspace, once an admin agrees")}
+        name="shared"
+        defaultChecked={machine?.shared || machine?.sharing_requested}
+        hint={t("Any member's agents may then run commands on it, without asking you.")}
+      />
+    )}
   </>
 );
 
@@ -70,6 +74,7 @@ function Identity(machine: Machine) {
   return (
     <RowName icon={<Dot color={online ? "var(--color-good)" : "var(--color-edge)"} />} name={name} detail={detail}>
       <Sharing shared={shared} />
+      {machine.sharing_requested && <Badge tone="warn">{t("Offered for sharing")}</Badge>}
       {draining && <Badge tone="warn">{t("Draining")}</Badge>}
       {sandboxed === false && <Badge tone="warn">{t("No sandbox")}</Badge>}
     </RowName>
@@ -147,6 +152,28 @@ export function Machines() {
           save: (values) => api.patch("/machines/{name}", { name: machine.id, body: bodyOf(values) }),
         }
       }
+      actions={(machine) => [
+        viewer.isAdmin &&
+          machine.sharing_requested && {
+            label: t("Agree to share"),
+            icon: <Users />,
+            run: () =>
+              showConfirmation({
+                action: t("Agree to share"),
+                title: t("Share “{{name}}”?", { name: machine.name }),
+                body: t("{{owner}} can then read the variables and the work of the agents that run there.", {
+                  owner: machine.owner.name,
+                }),
+                run: () => setShared(machine, true),
+              }),
+          },
+        viewer.isAdmin &&
+          (machine.shared || machine.sharing_requested) && {
+            label: machine.shared ? t("Stop sharing") : t("Decline the offer"),
+            icon: <Lock />,
+            run: () => setShared(machine, false),
+          },
+      ]}
       remove={(machine) =>
         ownsOrAdministers(machine) && {
           action: t("Revoke"),
@@ -180,7 +207,7 @@ export function Enrolments() {
       ]}
       create={{
         title: t("New enrolment token"),
-        fields: fields(),
+        fields: fields(undefined, viewer.isAdmin),
         async save(values) {
           const { name, token } = await api.post("/enrolments", { body: bodyOf(values) });
           showSecret(name, { [t("Run this on each machine")]: lineFor(token) });

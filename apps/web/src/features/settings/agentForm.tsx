@@ -4,11 +4,13 @@ import { api } from "~/api/client";
 import { useAgents, useMachines } from "~/api/directory";
 import { queries } from "~/api/queries";
 import type { Resource } from "~/api/resources";
+import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import type { FormSpec } from "~/ui/dialogs";
 import { byId, byName, FieldGroup, FieldRow, Lines } from "~/ui/fields";
 import { Checkbox, Select, SelectField, TextArea, TextField, type Values } from "~/ui/forms";
 import { toastError } from "~/ui/toasts";
+import { listOf } from "./Collection";
 import { Secrets, secretChanges } from "./Secrets";
 import { skillList } from "./Skills";
 
@@ -76,6 +78,35 @@ function SkillFields({ agent }: Props) {
   );
 }
 
+const isOwn = (agent?: Agent) => !agent || agent.owner.id === viewer.member.id;
+const enrolmentList = listOf("enrolments", ["enrolment"], (query) => api.get("/enrolments", { query }));
+
+/** The shared machines and pools of other members, to which the owner of a private agent can entrust it. */
+function AllowedMachines({ agent }: Props) {
+  const { data: enrolments = [] } = useQuery(enrolmentList);
+  const offered = [...useMachines().filter(({ enrolled }) => !enrolled), ...enrolments].filter(
+    ({ shared, owner }) => shared && owner.id !== viewer.member.id,
+  );
+  const names = [...new Set([...(agent?.allowed_machines ?? []), ...offered.map(({ name }) => name)])];
+  if (!names.length) return null;
+  return (
+    <FieldGroup
+      label={t("If private, it may also run on")}
+      hint={t("Whoever runs such a machine can read the agent's variables.")}
+    >
+      {names.map((name) => (
+        <Checkbox
+          key={name}
+          label={name}
+          name="allowed_machines"
+          value={name}
+          defaultChecked={agent?.allowed_machines.includes(name)}
+        />
+      ))}
+    </FieldGroup>
+  );
+}
+
 function PlacementFields({ agent }: Props) {
   const others = useAgents().filter(({ id }) => id !== agent?.id);
   return (
@@ -94,6 +125,7 @@ function PlacementFields({ agent }: Props) {
           placeholder="gpu, linux"
         />
       </FieldRow>
+      {isOwn(agent) && <AllowedMachines agent={agent} />}
       <FieldRow>
         <TextField
           label={t("Tasks at once")}
@@ -129,7 +161,7 @@ function Fields({ agent }: Props) {
       <FieldRow>
         <Checkbox
           label={t("Private")}
-          hint={t("Takes work only from its owner and admins.")}
+          hint={t("Takes work only from its owner and admins, on machines that its owner chose.")}
           name="private"
           defaultChecked={agent?.private}
         />
@@ -209,6 +241,7 @@ export function agentForm(agent?: Agent): FormSpec {
         private: checked("private"),
         approval: checked("ask") ? "ask" : "auto",
         machine: optional("machine"),
+        allowed_machines: isOwn(agent) ? values.all("allowed_machines") : undefined,
         labels: commas("labels"),
         slots: number("slots") ?? undefined,
         fallback: optional("fallback"),
