@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airside_daemon.masking import MASK, Masker
+from airside_daemon.masking import MASK, Masker, masker_for
+from airside_protocol.briefs import AgentBrief, McpServer
 from airside_protocol.limits import MIB
 from airside_protocol.reports import Activity, Changes, FileChange
 from tests.input.damage import ANY_TEXT, seeded
@@ -88,3 +89,40 @@ def test_a_megabyte_of_lookalikes_is_read_to_its_end_in_little_memory(unit):
     tracemalloc.stop()
     assert masked.endswith(f"!{MASK}")
     assert peak < 16 * MIB
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "printed"),
+    [
+        ("DB_PASS", "hunter2", "hunter2"),
+        ("ANYTHING", "tulip", "tulip"),
+        ("DOOR_PIN", "4711", "4711"),
+        ("DB_PASSWORD", "postgres", "DB_PASSWORD=postgres"),
+        ("SLACK_WEBHOOK_URL", "https://hooks.slack.com/services/T0/B0/abcdEFGHijklMNOP", "abcdEFGHijklMNOP"),
+        ("DSN", "mysql://db/shop?pwd=p%40ss-word", "p@ss-word"),
+        ("SIGNER", "first line\nTm90IGEga2V5IGF0IGFsbDEy\nlast", "Tm90IGEga2V5IGF0IGFsbDEy"),
+    ],
+)
+def test_an_agents_variable_is_masked_whatever_its_name(name, value, printed):
+    masker = masker_for(AgentBrief(name="a", runtime="b", env={name: value}))
+    assert masker.text(f"<{printed}>") == f"<{MASK}>"
+    assert masker.text(json.dumps(f"\n{printed}\n")) == json.dumps(f"\n{MASK}\n")
+
+
+def test_the_secrets_in_an_mcp_servers_address_headers_and_arguments_are_masked():
+    servers = {
+        "far": McpServer(url="https://me:first@mcp.example.com/s/Second22/sse?k=third", headers={"X": "Token fourth"}),
+        "near": McpServer(command="npx", args=["server-github", "--api-key", "fifth", "postgres://h/db?pwd=sixth"]),
+    }
+    masker = masker_for(AgentBrief(name="a", runtime="b", mcp_servers=servers))
+    assert masker.text("first Second22 third fourth fifth sixth") == " ".join([MASK] * 6)
+    assert masker.text(plain := "npx server-github --api-key mcp.example.com/sse Token") == plain
+
+
+def test_settings_among_the_secrets_garble_no_text():
+    settings = {"CI": "true", "NODE_ENV": "production", "PORT": "3000", "USE_AUTH": "1", "LANG": "en_US.UTF-8"}
+    masker = masker_for(AgentBrief(name="a", runtime="b", env=settings | {"WORD": "port"}))
+    copied = {"APP": "shop", "SITE": "http://localhost:3000/api", "UPLOADS": "./var/uploads"}
+    masker.add_env_file(settings | copied | {"STRIPE_SK": "abc123", "BILLING": "correcthorsebattery"})
+    text = " ".join(f"+{name}={value} import {value}" for name, value in (settings | copied).items())
+    assert masker.text(f"{text} abc123 correcthorsebattery") == f"{text} {MASK} {MASK}"

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 
+from airside_chassis.home import home_id
 from airside_client import Client
 from airside_daemon.takeover import find_cli, take_over
 from airside_protocol.failures import AttemptFailed
@@ -16,9 +17,10 @@ def takeover(client: Client, session_id: str) -> None:
     path = f"{client.sessions.path(session_id)}/takeover"
     try:
         asyncio.run(find_cli(session_id, client.agents.get(session["agent"]["id"])["runtime"]))
+        key = client.post("home-key", {"home_id": home_id()})
         client.post(path)
         try:
-            asyncio.run(take_over(session_id))
+            asyncio.run(take_over(session_id, key))
         finally:
             client.delete(path)
     except AttemptFailed as error:

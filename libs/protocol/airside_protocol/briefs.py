@@ -88,6 +88,8 @@ class RepoBrief(Message):
     """The branch that the session last delivered, or else the name that it should take."""
     start_from: str | None = None
     """For a new session, the branch of the delegate that it takes over from."""
+    start_commit: str | None = None
+    """Where `start_from` stood when its private chat became this issue. Its later commits are not taken."""
     base_branch: str | None = None
     snapshot: int = 0
     """Grows when a member asks for a fresh snapshot of their working directory."""

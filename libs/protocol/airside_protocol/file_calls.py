@@ -1,6 +1,6 @@
-"""What the board tools ask of the daemon that runs their agent, since only it reaches the sandbox."""
+"""What the board tools ask of the daemon that runs their agent, since only it reaches the sandbox and its secrets."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from airside_protocol.briefs import Attachment
 from airside_protocol.wire import Message
@@ -44,4 +44,19 @@ class Placed(Message):
     """By the attachment's id."""
 
 
-FILE_CALLS: dict[str, type[AttachFile | PlaceFiles]] = {call.subject: call for call in (AttachFile, PlaceFiles)}
+class Mask(FileCall):
+    """Mask the task's secrets in a JSON value that its agent is posting. The answer is `Masked`."""
+
+    subject = "mask"
+    seconds = 10
+
+    value: Any
+
+
+class Masked(Message):
+    value: Any
+
+
+FILE_CALLS: dict[str, type[AttachFile | PlaceFiles | Mask]] = {
+    call.subject: call for call in (AttachFile, PlaceFiles, Mask)
+}

@@ -37,7 +37,10 @@ def prepare(dependant: Dependant) -> Call:
         for name, read in reads:
             values[name] = read(request)
         for field in bodies:
-            values[field.name] = _valid(field, await _body(request), "body")
+            body = await _body(request)
+            values[field.name] = _valid(field, body, "body")
+            if (mask := request.scope.get("mask")) and isinstance(body, dict | list):  # an agent is posting
+                values[field.name] = _valid(field, await mask(body), "body")
         return await function(**values)
 
     return call

@@ -1,11 +1,13 @@
 """Who is calling, and whether they may. Each route takes one of the annotated types at the end."""
 
+from functools import partial
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from airside_api import masking
 from airside_chassis.service import Service
 from airside_protocol.problems import Forbidden, Unauthenticated
 from airside_store.accounts import bearers, tokens
@@ -47,6 +49,8 @@ async def colleague(request: HTTPConnection, slug: str) -> Caller:
     caller = await bearers.caller_of(service_of(request).db, token_of(request), slug)
     if not _reads_only(request) and "write" not in caller.scopes:
         raise Forbidden("missing_scope", "This token can only read; create one with the write scope.")
+    if caller.task_id:
+        request.scope["mask"] = partial(masking.masked, service_of(request), caller.task_id)
     return caller
 
 

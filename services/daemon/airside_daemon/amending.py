@@ -1,13 +1,8 @@
 """Answers a member's request to take left-out files in, with the branch's new diff, masked and in parts."""
 
-import os
-
-from airside_daemon import sessions
-from airside_daemon.attempts.transcript import masker_for
-from airside_daemon.masking import Masker
-from airside_daemon.worktrees import SessionFolder, Worktree, Worktrees, taking_in
+from airside_daemon.sealing import masker_of
+from airside_daemon.worktrees import taking_in
 from airside_daemon.worktrees.git import listed
-from airside_daemon.worktrees.lending import borrowed_objects
 from airside_protocol.failures import AttemptFailed
 from airside_protocol.landings import Landing, Part
 
@@ -19,7 +14,7 @@ async def take_in(session_id: str, repo_id: str, paths: list[str]) -> Landing:
     handover = await taking_in.take_in(session_id, repo_id, paths)
     if not handover.deliveries:
         raise AttemptFailed("delivery_failed", handover.failure.message if handover.failure else "Nothing was saved.")
-    [delivery], masker, last = handover.deliveries, _masker(session_id), handover.changes[-1]
+    [delivery], masker, last = handover.deliveries, masker_of(session_id), handover.changes[-1]
     _unsent[session_id, repo_id] = [
         Part(delivery=delivery, changes=masker.report(changes), is_last=changes is last) for changes in handover.changes
     ]
@@ -37,16 +32,3 @@ async def part(session_id: str, repo_id: str, number: int) -> Landing:
     if parts[number].is_last:
         del _unsent[session_id, repo_id]
     return Landing(outcome="landed", message="Here is a part of the diff.", part=parts[number])
-
-
-def _masker(session_id: str) -> Masker:
-    """Mask what the session's last attempt did: its agent's variables, the daemon's, and those of copied files."""
-    folder, last = SessionFolder(session_id), sessions.last_run(session_id)
-    trees = [
-        Worktree(record.repo, folder.work / record.name, record.branch, borrowed_objects(record), record)
-        for record in folder.records()
-    ]
-    masker = masker_for(last.brief.agent if last else None)
-    masker.add_env(os.environ)
-    masker.add_env(Worktrees(folder, trees).listed_variables())
-    return masker

@@ -16,7 +16,7 @@ import structlog
 
 from airside_chassis import tracing
 from airside_chassis.home import home, home_id, try_lock
-from airside_daemon import marks, sessions
+from airside_daemon import marks, sealing, sessions
 from airside_daemon.attempts.holding import Holding
 from airside_daemon.attempts.runner import Equipment
 from airside_daemon.doctor.desk import Desk
@@ -131,7 +131,7 @@ class Daemon:
         linked.add_done_callback(lambda _: self.halt())
         desk = Desk(self._settings, self._sandbox, self._discovery, self._housekeeper)
         chores = (self._check_sandbox(), self._discover(), self._housekeeper.run(), desk.serve(self._spool_folder))
-        duties = [asyncio.create_task(chore) for chore in chores]
+        duties = [asyncio.create_task(chore) for chore in (*chores, sealing.seal_leftovers(self._equipment.machine))]
         try:
             await self._leaving.wait()
             await self._wind_down()

@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Self
 
+from cryptography.fernet import InvalidToken
 from pydantic import Field
 
 from airside_chassis.home import try_lock, write_private
+from airside_daemon import home_key
 from airside_daemon.sandbox import Access, Sandbox
 from airside_daemon.sandbox.limits import Limits
 from airside_daemon.settings import Settings, state_folder
@@ -16,21 +19,26 @@ from airside_protocol.briefs import Brief
 from airside_protocol.wire import Message
 
 
-def _file(session_id: str, suffix: str) -> Path:
+def path_of(session_id: str, suffix: str) -> Path:
+    """Return the session's `lock`, its last `run` (`json` in release 0.1), its `sealed` files or its `open` mark."""
     return state_folder() / "sessions" / f"{Path(session_id).name}.{suffix}"
+
+
+def ids_with(*suffixes: str) -> set[str]:
+    return {path.stem for suffix in suffixes for path in (state_folder() / "sessions").glob(f"[!.]*.{suffix}")}
 
 
 @contextlib.asynccontextmanager
 async def locked(session_id: str) -> AsyncIterator[None]:
     """One user of a worktree at a time, among the daemons and takeovers of this home."""
-    while (lock := try_lock(_file(session_id, "lock"))) is None:
+    while (lock := try_lock(path_of(session_id, "lock"))) is None:
         await asyncio.sleep(0.02)
     with lock:
         yield
 
 
 def is_busy(session_id: str) -> bool:
-    lock = try_lock(_file(session_id, "lock"))
+    lock = try_lock(path_of(session_id, "lock"))
     if lock:
         lock.close()
     return lock is None
@@ -69,17 +77,30 @@ class LastRun(Message):
 
 def keep_last_run(brief: Brief, settings: Settings) -> None:
     needed = brief.model_copy(update={"context": "", "summary": "", "prompts": [], "skills": [], "setup_secrets": {}})
-    last = LastRun(brief=needed, confinement=Confinement.of(settings))
     with contextlib.suppress(OSError):
-        write_private(_file(brief.session_id, "json"), last.model_dump_json())
+        keep(LastRun(brief=needed, confinement=Confinement.of(settings)))
+
+
+def keep(last: LastRun) -> None:
+    """Write it encrypted, since it holds the agent's variables."""
+    sealed = home_key.held.cipher.encrypt(last.model_dump_json().encode())
+    write_private(path_of(last.brief.session_id, "run"), sealed.decode())
+
+
+def has_run(session_id: str) -> bool:
+    return any(path_of(session_id, suffix).exists() for suffix in ("run", "json"))
 
 
 def last_run(session_id: str) -> LastRun | None:
-    try:
-        return LastRun.model_validate_json(_file(session_id, "json").read_bytes())
-    except FileNotFoundError:
-        return None
+    """Return None if the session has not run here, or if the key in use is not the one that it ran with."""
+    with contextlib.suppress(FileNotFoundError, InvalidToken):
+        return LastRun.model_validate_json(home_key.held.cipher.decrypt(path_of(session_id, "run").read_bytes()))
+    with contextlib.suppress(FileNotFoundError):
+        return LastRun.model_validate_json(path_of(session_id, "json").read_bytes())
+    return None
 
 
 def forget(session_id: str) -> None:
-    _file(session_id, "json").unlink(missing_ok=True)
+    shutil.rmtree(path_of(session_id, "sealed"), ignore_errors=True)
+    for suffix in ("run", "json", "open"):
+        path_of(session_id, suffix).unlink(missing_ok=True)

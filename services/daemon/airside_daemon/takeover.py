@@ -10,19 +10,21 @@ import tty
 from collections.abc import Iterator
 
 from airside_chassis.home import home
-from airside_daemon import sessions
+from airside_daemon import home_key, sealing, sessions
 from airside_daemon.attempts.workplace import Workplace
 from airside_daemon.backends.families import create_backend
+from airside_daemon.masking import Masker
 from airside_daemon.runtimes import Discovery, Installed
 from airside_daemon.sandbox import Terminal
 from airside_daemon.worktrees import deliver, prepare
 from airside_protocol.problems import Problem
 from airside_protocol.reports import Delivery
+from airside_protocol.resources.machines import HomeKey
 
 
 async def find_cli(session_id: str, runtime: str) -> Installed:
     """Raises a `Problem` if the session cannot be taken over here."""
-    if not (sessions.last_run(session_id) or sessions.is_busy(session_id)):
+    if not (sessions.has_run(session_id) or sessions.is_busy(session_id)):
         raise Problem("not_here", "This session has not run here. Take it over on the machine that ran it.")
     installed = await Discovery(home()).find(runtime)
     if installed.descriptor.takeover_args is None:
@@ -30,15 +32,18 @@ async def find_cli(session_id: str, runtime: str) -> Installed:
     return installed
 
 
-async def take_over(session_id: str) -> list[Delivery]:
+async def take_over(session_id: str, key: HomeKey) -> list[Delivery]:
     """Waits for the stopped attempt to let go of the worktree. Returns once the member's work is on the branch."""
-    async with sessions.locked(session_id):
+    home_key.use(key)
+    masker = Masker()
+    async with sealing.opened(session_id, masker):
+        masker.add_spelled(sealing.masker_of(session_id).lasting_secrets())
         last = sessions.last_run(session_id)
         if last is None or last.brief.resume_id is None:
             raise Problem("not_started", "The agent has no conversation to reopen yet. Comment to start one.")
         installed = await find_cli(session_id, last.brief.agent.runtime)
         try:
-            await _open_conversation(last, installed, last.brief.resume_id)
+            await _open_conversation(last, installed, last.brief.resume_id, masker)
         finally:
             handover = await deliver(session_id, message="Save the work of a takeover")
     if handover.failure:
@@ -46,12 +51,15 @@ async def take_over(session_id: str) -> list[Delivery]:
     return handover.deliveries
 
 
-async def _open_conversation(last: sessions.LastRun, installed: Installed, resume_id: str) -> None:
+async def _open_conversation(last: sessions.LastRun, installed: Installed, resume_id: str, masker: Masker) -> None:
     sandbox = last.confinement.build()
     await sandbox.check()
     brief = last.brief
     terminal_type = {name: os.environ[name] for name in ("TERM", "COLORTERM") if name in os.environ}
-    workplace = await Workplace.open(brief, installed, await prepare(brief), sandbox, env=terminal_type, mcp_servers={})
+    worktrees = await prepare(brief)
+    workplace = await Workplace.open(
+        brief, installed, worktrees, sandbox, env=terminal_type, mcp_servers={}, mask=masker.add
+    )
     try:
         env = create_backend(installed.descriptor, workplace.launch, _ignore).command().env
         argv = [str(installed.executable), *(installed.descriptor.takeover_arguments(resume_id) or [])]

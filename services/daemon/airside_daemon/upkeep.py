@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import structlog
 
-from airside_daemon import disk, sessions
+from airside_daemon import disk, erasing, sessions
 from airside_daemon.connection import Refused
 from airside_daemon.environments import shelf
 from airside_daemon.environments.providing import build_ahead
@@ -68,11 +68,14 @@ class Housekeeper:
         return Upkeep(finished=[], repos=[], setup_secrets={})
 
     async def _free_finished(self) -> None:
-        if not (session_ids := [folder.session_id for folder in cleanup.sessions_on_disk()]):
+        chat_ids = await asyncio.to_thread(erasing.chat_ids)
+        if not (session_ids := [*chat_ids.union(folder.session_id for folder in cleanup.sessions_on_disk())]):
             return
         for session_id in (await self.ask(session_ids)).finished:
             if sessions.is_busy(session_id):  # closing its issue stopped it, and its work is being saved
                 asyncio.get_running_loop().call_later(_BUSY_SECONDS, self._may_free.set)
+            elif session_id in chat_ids:
+                await erasing.erase(session_id)
             elif await cleanup.free(SessionFolder(session_id), sessions.is_busy, self._notes.__setitem__):
                 sessions.forget(session_id)
         if self._notes:

@@ -5,6 +5,8 @@ select r.*, (select path from repo_paths where repo_id = r.id order by home_id =
     (select 1 from setup_secrets where repo_id = r.id limit 1) is not null as has_secrets,
     (select name from branches where session_id = s.id and repo_id = r.id and name <> '') as branch,
     (select name from branches where session_id = (select source_of(s.id)) and repo_id = r.id and unmerged) as start_from,
+    (select head from chat_handovers
+     where issue_id = s.issue_id and session_id = (select source_of(s.id)) and repo_id = r.id) as start_commit,
     coalesce(s.part = 'reviewer' and s.agent_id is distinct from i.delegate_id, false) as skips_checks
 from sessions s
 join session_repos x on x.session_id = s.id

@@ -55,7 +55,7 @@ async def lock(tx: Transaction, reference: str) -> Row:
 
 
 async def delete(tx: Transaction, chat: Row) -> None:
-    """It is gone for everyone. Its rows stay, since budgets count what it used."""
+    """Stop the chat and erase all that was said and done in it. What it used stays, since budgets count that."""
     await cancelling.stop_session(tx, chat["id"])
     await sql.hide(tx, id=chat["id"])
     tx.emit("chat.deleted", chat["id"], private_to=tx.actor_id)

@@ -19,7 +19,7 @@ where private_to = :actor_id and agent_id = coalesce(:agent_id, agent_id)
 order by created_at desc limit :limit;
 
 -- name: hide!
--- Private to the system actor, whom nobody signs in as.
+-- Private to the system actor, whom nobody signs in as. The trigger `chat_deleted` then erases its words.
 update sessions set private_to = :workspace_id, question_seq = null where id = :id;
 
 -- name: transcript
@@ -34,6 +34,11 @@ order by created_at;
 select array(select r.id from branches b join repos r on r.id = b.repo_id where b.session_id = :id and not r.removed);
 
 -- name: continue_on_issue!
+-- The issue's session starts from the chat's branches as they are now.
+with handed_over as (
+    insert into chat_handovers
+    select session_id, :issue_id, repo_id, head from branches where session_id = :id and unmerged and head is not null
+)
 insert into sessions (workspace_id, issue_id, agent_id, predecessor_id)
 select workspace_id, :issue_id, agent_id, id from sessions s
 where id = :id and exists (select from branches where session_id = s.id and unmerged);

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from airside_api import bodies
+from airside_api import bodies, masking
 from airside_api.callers import Colleague
 from airside_api.routing import Paging, make_router, no_content, reply
 from airside_chassis import settings
@@ -38,6 +38,9 @@ async def add_attachment(
     """The body is the file. With no `issue`, it joins the first issue whose description you link it from."""
     issue_id = (await issues.find(caller, issue))["id"] if issue else None
     chunks = bodies.chunks(request, limits.ATTACHMENT_BYTES, "An attachment")
+    if caller.task_id:
+        name = await masking.masked(request.app.state.service, caller.task_id, name)
+        chunks = masking.masked_file(request.app.state.service, caller.task_id, chunks)
     return reply((await records.add(caller, request.app.state.files, name, chunks, issue_id))["resource"], 201)
 
 

@@ -10,9 +10,10 @@ from typing import IO
 import aiohttp
 
 from airside_daemon.attempts.attachments import Attachments
+from airside_daemon.masking import Masker
 from airside_daemon.server import Server
 from airside_protocol.briefs import Brief
-from airside_protocol.file_calls import FILE_CALLS, Attached, AttachFile, Placed
+from airside_protocol.file_calls import FILE_CALLS, Attached, AttachFile, Mask, Masked, Placed
 from airside_protocol.problems import Problem
 from airside_protocol.wire import Message
 
@@ -25,6 +26,7 @@ class TaskFiles:
     attachments: Attachments
     copy: Callable[[str, IO[bytes]], None]
     """Copies a file out of the sandbox, as `FileReader.copy` does."""
+    masker: Masker
 
     @contextlib.contextmanager
     def answering(self) -> Iterator[None]:
@@ -60,6 +62,8 @@ async def answer(name: str, payload: bytes) -> Message:
     call = FILE_CALLS[name].model_validate_json(payload)
     if (files := _at_work.get(call.task_id)) is None:
         raise Problem("task_ended", "The task is not at work on this machine.")
+    if isinstance(call, Mask):
+        return Masked(value=files.masker.value(call.value))
     if isinstance(call, AttachFile):
         return await files.attach(call)
     return Placed(paths=await files.attachments.place(call.attachments))

@@ -1,17 +1,16 @@
 """An attempt for as long as the daemon answers for it: from before its claim until its last report is stored."""
 
 import asyncio
-import os
 import secrets
 from pathlib import Path
 
 import structlog
 
 from airside_chassis import tracing
-from airside_daemon import sessions
+from airside_daemon import home_key, sealing, sessions
 from airside_daemon.attempts.ending import failed, finish, save_work
 from airside_daemon.attempts.runner import Equipment, Runner
-from airside_daemon.attempts.transcript import Transcript, masker_for
+from airside_daemon.attempts.transcript import Transcript
 from airside_daemon.connection import Refused
 from airside_daemon.courier import Courier
 from airside_daemon.spool import Header, Spool
@@ -96,9 +95,8 @@ class Holding:
         if not spool.finished:
             async with sessions.locked(spool.header.session_id):  # taken before a retry of the task can be claimed
                 await courier.catch_up()
-                last = sessions.last_run(spool.header.session_id)
-                transcript = Transcript(spool, masker_for(last.brief.agent if last else None))
-                transcript.masker.add_env(os.environ)
+                await home_key.fetch(self._equipment.machine)
+                transcript = Transcript(spool, sealing.masker_of(spool.header.session_id))
                 ending = failed("daemon_restarted", "The daemon was restarted while the agent was at work.")
                 fenced = spool.header.movable and self._dismissed
                 self.at_work = True

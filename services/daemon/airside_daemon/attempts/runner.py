@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import structlog
 
 from airside_chassis import tracing
-from airside_daemon import environments, sessions
+from airside_daemon import environments, sealing, sessions
 from airside_daemon.attempts.allow_list import AllowList
 from airside_daemon.attempts.attachments import Attachments
 from airside_daemon.attempts.checks import Checks
@@ -18,10 +18,11 @@ from airside_daemon.attempts.ending import failed, finish, save_work
 from airside_daemon.attempts.file_calls import TaskFiles
 from airside_daemon.attempts.prompts import PromptFeed
 from airside_daemon.attempts.skills import fetch_skills
-from airside_daemon.attempts.transcript import Transcript, masker_for
+from airside_daemon.attempts.transcript import Transcript
 from airside_daemon.attempts.workplace import Workplace
 from airside_daemon.backends.interface import BOARD_SERVER
 from airside_daemon.link import Link
+from airside_daemon.masking import masker_for
 from airside_daemon.runtimes import Discovery
 from airside_daemon.sandbox import Sandbox
 from airside_daemon.server import Machine
@@ -121,12 +122,13 @@ class Runner:
             await asyncio.wait([working, *duties])
 
     async def _work(self, held: contextlib.AsyncExitStack) -> Finished:
+        masker = self._transcript.masker
         try:
             # The server frees a stopped task's slot at once, while its work is still being saved here.
             if not self._brief.spare:
                 await held.enter_async_context(self._equipment.slots)
             async with within(self._settings.prepare_seconds, "prepare_timeout", "The worktree was not ready"):
-                await held.enter_async_context(sessions.locked(self._brief.session_id))
+                await held.enter_async_context(sealing.opened(self._brief.session_id, masker, self._equipment.machine))
                 with tracing.step("prepare"):
                     workplace = await self._prepare()
             await held.enter_async_context(workplace.worktrees.ready_to_save())
@@ -135,7 +137,7 @@ class Runner:
             self._conversation = Conversation(
                 self._brief, workplace, self._settings, self._transcript, self._feed, attachments
             )
-            files = TaskFiles(self._brief, server, self._token, attachments, self._conversation.copy_file)
+            files = TaskFiles(self._brief, server, self._token, attachments, self._conversation.copy_file, masker)
             with tracing.step("agent"), files.answering():
                 await self._conversation.open()
                 await Checks(workplace, self._settings, self._transcript).pass_with(self._conversation)
@@ -155,7 +157,7 @@ class Runner:
         self._transcript.add(Prepared(worktree=str(worktrees.cwd)))
         for note in worktrees.notes:
             self._transcript.think(note)
-        self._transcript.masker.add_env(worktrees.listed_variables())
+        self._transcript.masker.add_env_file(worktrees.listed_variables())
         await environments.provide(
             brief, worktrees, equipment.sandbox, self._transcript.think, self._allow_list.show_refusal
         )

@@ -9,7 +9,6 @@ import orjson
 
 from airside_daemon.masking import Masker
 from airside_daemon.spool import Spool
-from airside_protocol.briefs import AgentBrief
 from airside_protocol.limits import JSON_DEPTH, KIB, MIB, RAW_OUTPUT_BYTES, SHOWN_BYTES
 from airside_protocol.reports import Activity, Failure, Given, Plan, Raw, Report, Step
 
@@ -31,16 +30,6 @@ _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 def storable(text: str) -> str:
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
-
-
-def masker_for(agent: AgentBrief | None, *tokens: str) -> Masker:
-    masker = Masker(tokens)
-    if agent:
-        masker.add_env(agent.env)
-        for server in agent.mcp_servers.values():
-            masker.add_env(server.env)
-            masker.add_env({name: value.rpartition(" ")[2] for name, value in server.headers.items()})
-    return masker
 
 
 class Transcript:

@@ -86,7 +86,8 @@ class Examination:
         )
         is_isolated = self.sandbox.enabled and (await chosen()).MOUNTS
         masker = Masker()
-        masker.add_env(launcher.env | worktrees.listed_variables())
+        masker.add_env(launcher.env)
+        masker.add_env_file(worktrees.listed_variables())
         try:
             commands = [*([recipe.command] if recipe else []), *tree.repo.checks]
             found = [

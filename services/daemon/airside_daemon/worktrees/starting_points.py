@@ -49,6 +49,8 @@ class StartingPoint:
 
     def _record(self, branch: str, target: str | None, base: str, snapshot: str | None) -> Record:
         subject = " ".join(f"{self.brief.title} ({self.brief.issue})".split()) if self.brief.issue else self.brief.title
+        if self.brief.private:  # its title is its first line, and its commits may be published later
+            subject = ""
         return Record(
             repo=self.repo,
             name=self.name,
@@ -97,6 +99,11 @@ class StartingPoint:
 
     async def _handed_over(self, branch: str | None) -> str | None:
         """Return the tip of a branch to take over, with any commits that stayed in the mirror unpushed."""
+        if (commit := self.repo.start_commit) and branch:
+            is_here = not (
+                await self.origin.mirror.offline.attempt("cat-file", "-e", f"{commit}^{{commit}}")
+            ).returncode
+            return commit if is_here else None
         pushed, held = self.refs.branch(branch), self.refs.held.get(branch or "")
         return held if held and (not pushed or await self.origin.mirror.is_ancestor(pushed, held)) else pushed
 
