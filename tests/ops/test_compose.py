@@ -73,7 +73,10 @@ def test_where_namespaces_are_refused_an_agent_reads_neither_token(host, service
     service = services["daemon"] | {"environment": services["daemon"]["environment"] | variables}
     daemon = start(host, "daemon", service, host.new_address(), refused_namespaces.prefix())
     client = host.owner(running["api"], running["api"].address)
-    wait_for(lambda: any(m["labels"] and m["online"] and m["runtimes"] for m in client.machines.all()), timeout=120)
+    wait_for(
+        lambda: any(m["labels"] and m["sandbox"] == "Landlock" and m["runtimes"] for m in client.machines.all()),
+        timeout=120,
+    )
     files = [daemon.translate("/enrolment/token"), daemon.translate("/data/daemon/settings.json")]
     assert_unreadable(client, [*files, *environments(daemon)], labels=["confined"])
     daemon.kill()

@@ -67,6 +67,8 @@ class Heartbeat(LeasedRequest):
     runtimes: list[Runtime] | None = None
     """Sent with the first heartbeat of a lease, and when they change."""
     draining: bool = False
+    sandbox: str | None = Field(None, pattern=r"^\w{1,40}$")
+    """The name of the sandbox in force, or `off` or `unavailable`. None until the daemon has tried it."""
 
 
 class Order(Message):

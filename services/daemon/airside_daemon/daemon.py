@@ -42,6 +42,7 @@ _DELIVERY_SECONDS = 60
 class Daemon:
     def __init__(self, settings: Settings, machine: Machine, spool_folder: Path) -> None:
         self.draining = False
+        self.sandbox_name = None if settings.sandbox else "off"
         self._halted = False
         self._settings = settings
         self._spool_folder = spool_folder
@@ -163,9 +164,12 @@ class Daemon:
             if self._sandbox.enabled:
                 name, shortcomings = await describe()  # which also readies a network for the first task
                 (log.warning if shortcomings else log.info)("sandbox", kind=name, lacks=shortcomings)
+                self.sandbox_name = name
+                self._link.beat_now()
                 await self._sandbox.has_layers()
         except AttemptFailed as error:
             log.error("no task can run here", reason=error.message)
+            self.sandbox_name = "unavailable"
 
     async def _discover(self) -> None:
         while True:

@@ -38,6 +38,7 @@ class Holder(Protocol):
     """What a lease needs of the daemon that holds it."""
 
     draining: bool
+    sandbox_name: str | None
 
     def held(self) -> list[AttemptId]: ...
     def runtimes(self) -> list[Runtime]: ...
@@ -163,6 +164,7 @@ class Link:
                 held=self._holder.held(),
                 runtimes=None if runtimes == told else runtimes,
                 draining=self._holder.draining,
+                sandbox=self._holder.sandbox_name,
             )
 
         while True:

@@ -48,7 +48,8 @@ def list_machines(*, enrolment: Flag = False, json: Json = False) -> None:
         return
     columns: output.Columns = (
         "name", "online", "owner",
-        ("shared", lambda machine: "offered" if machine["sharing_requested"] else machine["shared"]), "labels",
+        ("shared", lambda machine: "offered" if machine["sharing_requested"] else machine["shared"]),
+        "sandbox", "labels",
         ("busy", lambda machine: f"{machine['busy']}/{machine['slots']}"),
         ("runtimes", lambda machine: [runtime["kind"] for runtime in machine["runtimes"]]),
     )  # fmt: skip

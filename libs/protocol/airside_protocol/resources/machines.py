@@ -30,6 +30,8 @@ class Machine(TypedDict):
     draining: bool
     enrolled: bool
     sandboxed: bool | None
+    sandbox: str | None
+    """The name of the sandbox in force, or `off` or `unavailable`. None until its daemon has said."""
     hostname: str | None
     platform: str | None
     version: str | None

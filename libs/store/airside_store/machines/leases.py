@@ -69,10 +69,11 @@ async def renew(db: Database, machine_id: str, heartbeat: Heartbeat) -> Renewed:
     for lost in (key for key, attempt in at_work.items() if key not in held and attempt["settled"]):
         async with system.write() as tx:
             await endings.lose(tx, lost)
-    if not machine["online"] or machine["draining"] != heartbeat.draining or heartbeat.runtimes is not None:
+    state = {"draining": heartbeat.draining, "sandbox": heartbeat.sandbox}
+    if not machine["online"] or any(machine[name] != state[name] for name in state) or heartbeat.runtimes is not None:
         runtimes = None if heartbeat.runtimes is None else [runtime.model_dump() for runtime in heartbeat.runtimes]
         async with system.write() as tx:
-            await sql.come_online(tx, id=machine_id, lease_hash=digest(heartbeat.secret), draining=heartbeat.draining)
+            await sql.come_online(tx, id=machine_id, lease_hash=digest(heartbeat.secret), **state)
             if runtimes is not None:
                 await sql.set_runtimes(tx, id=machine_id, runtimes=runtimes)
             tx.emit("machine.updated" if machine["online"] else "machine.online", machine_id, name=machine["name"])

@@ -22,7 +22,7 @@ from machines m where m.id = :id;
 update machines
 set lease_id = gen_random_uuid(), lease_hash = :lease_hash, renewed_at = clock_timestamp(), online = false,
     draining = false, home_id = :home_id, hostname = :hostname, platform = :platform, version = :version,
-    sandboxed = :sandboxed, labels = :labels, slots = :slots
+    sandboxed = :sandboxed, sandbox = null, labels = :labels, slots = :slots
 where id = :id and token_hash is not null and not (online and home_id <> :home_id)
 returning lease_id;
 
@@ -37,7 +37,8 @@ from unnest(:ids::text[], :lease_hashes::text[]) asked (id, lease_hash), lateral
     select id, renewed_at from machines where id = asked.id::uuid and lease_hash = asked.lease_hash
     for no key update) previous
 where m.id = previous.id
-returning m.id, m.lease_hash, m.workspace_id, m.name, m.online, m.draining, set_config('synchronous_commit', 'off', true),
+returning m.id, m.lease_hash, m.workspace_id, m.name, m.online, m.draining, m.sandbox,
+    set_config('synchronous_commit', 'off', true),
     (select jsonb_agg(jsonb_build_object(
         'task_id', a.task_id, 'attempt', a.number, 'settled', a.claimed_at < previous.renewed_at,
         'live', t.attempt = a.number and t.status in ('dispatched', 'running'),
@@ -48,7 +49,7 @@ returning m.id, m.lease_hash, m.workspace_id, m.name, m.online, m.draining, set_
      from tasks where machine_id = m.id and status = 'queued') as offers;
 
 -- name: come_online!
-update machines set online = true, draining = :draining where id = :id and lease_hash = :lease_hash;
+update machines set online = true, draining = :draining, sandbox = :sandbox where id = :id and lease_hash = :lease_hash;
 
 -- name: set_runtimes!
 with found as (

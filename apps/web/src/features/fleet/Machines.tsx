@@ -64,7 +64,7 @@ function Sharing({ shared }: { shared: boolean }) {
 }
 
 function Identity(machine: Machine) {
-  const { name, online, shared, draining, sandboxed, hostname, platform, version, labels, owner } = machine;
+  const { name, online, shared, draining, sandboxed, sandbox, hostname, platform, version, labels, owner } = machine;
   const detail = (
     <>
       <span className="md:hidden">{[owner.name, ...machine.runtimes.map(({ kind }) => kind)].join(" · ")}</span>
@@ -77,6 +77,8 @@ function Identity(machine: Machine) {
       {machine.sharing_requested && <Badge tone="warn">{t("Offered for sharing")}</Badge>}
       {draining && <Badge tone="warn">{t("Draining")}</Badge>}
       {sandboxed === false && <Badge tone="warn">{t("No sandbox")}</Badge>}
+      {sandbox === "unavailable" && <Badge tone="warn">{t("Sandbox cannot start")}</Badge>}
+      {sandboxed && sandbox && sandbox !== "unavailable" && <Badge tone="neutral">{sandbox}</Badge>}
     </RowName>
   );
 }
