@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -27,8 +28,8 @@ class Greeter(BaseHTTPRequestHandler):
         pass
 
 
-def serve(address="127.0.0.1"):
-    server = ThreadingHTTPServer((address, 0), Greeter)
+def serve(address="127.0.0.1", port=0):
+    server = ThreadingHTTPServer((address, port), Greeter)
     threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
     return server
 
@@ -68,7 +69,7 @@ def test_two_agents_listen_on_one_port_and_each_reaches_its_own(session):
 
 @pytest.mark.parametrize("allowed_hosts", [None, []], ids=["open", "restricted"])
 def test_the_hosts_loopback_is_closed_but_for_what_settings_name_or_the_owner_grants(
-    session, user_home, port, allowed_hosts
+    kind, session, user_home, port, allowed_hosts
 ):
     def attempt(**options):
         return session.attempt(f"{FETCH} localhost:{port}/a", allowed_hosts=allowed_hosts, **options).output.strip()
@@ -83,6 +84,17 @@ def test_the_hosts_loopback_is_closed_but_for_what_settings_name_or_the_owner_gr
     session.sandbox = Sandbox()
     (user_home / ".npmrc").write_text(f"registry=http://localhost:{port}\n")
     assert attempt() == "hello /a"
+
+
+def test_other_ways_to_connect_are_closed_too(kind, session, port):
+    ways = (
+        f"socket().sendto(b'GET /', MSG_FASTOPEN, ('127.0.0.1', {port}))",
+        f"socket().sendmsg([b'GET /'], [], MSG_FASTOPEN, ('127.0.0.1', {port}))",
+        f"socket(proto=IPPROTO_MPTCP).connect(('127.0.0.1', {port}))",
+    )
+    for way in ways:
+        output = session.attempt(shlex.join([sys.executable, "-c", f"from socket import *; {way}"])).output
+        assert "[Errno" in output
 
 
 def test_git_settings_of_the_agents_have_no_network_when_its_work_is_saved(checkout, kind):
@@ -111,8 +123,8 @@ def test_a_restricted_task_goes_through_the_machines_own_proxy(session, port, mo
 # A machine in a namespace of its own, whose "internet" and link-local neighbour are addresses that it answers itself.
 OWN, OUTSIDE, ELSEWHERE, LINK_LOCAL = "10.77.0.1", "198.51.100.7", "198.51.100.8", "169.254.7.7"
 WORLD = f"""
-    ip link set lo up; ip link add out type veth peer name in; ip link set in up; ip link set out up
-    ip address add {OWN}/24 dev out; ip route add default via 10.77.0.2
+    ip link set lo up; ip link add eth0 type veth peer name in; ip link set in up; ip link set eth0 up
+    ip address add {OWN}/24 dev eth0; ip route add default via 10.77.0.2
     for address in {OUTSIDE} {ELSEWHERE} {LINK_LOCAL}; do ip route add local $address dev lo; done
     exec "$@"
 """
@@ -120,7 +132,7 @@ WORLD = f"""
 
 def explore():
     """Runs inside that machine, and prints what each attempt gave."""
-    port, session, refused = serve("0.0.0.0").server_port, Session().prepare(), []
+    port, session, refused = serve("0.0.0.0", 80).server_port, Session().prepare(), []
 
     async def attempts(targets, allow_later=None, **options):
         launcher = session.sandbox.launcher(session.worktrees, session.brief, **options)
@@ -132,12 +144,15 @@ def explore():
         return seen
 
     closed = {"own": OWN, "link-local": LINK_LOCAL}
-    bound = {f"{name}, bound to the interface": f"--interface eth0 {address}" for name, address in closed.items()}
+    bound = {
+        f"{name}, bound to the interface": f"--noproxy '*' --interface eth0 {address}"
+        for name, address in closed.items()
+    }
     listed = {"listed": OUTSIDE, "tunnel": f"--proxytunnel {OUTSIDE}", "direct": f"--noproxy '*' {OUTSIDE}"}
     unlisted = {"unlisted": ELSEWHERE, "again": ELSEWHERE, "allowed later": ELSEWHERE}
     named = {"API": f"http://{OWN}:{port}", "METADATA": f"http://{LINK_LOCAL}:{port}"}
     found = {
-        "open": asyncio.run(attempts({"outside": f"--noproxy '*' {OUTSIDE}", **closed, **bound})),
+        "open": asyncio.run(attempts({"outside": OUTSIDE, "direct": listed["direct"], **closed, **bound})),
         "named": asyncio.run(attempts(closed, env=named)),
         "restricted": asyncio.run(
             attempts({**listed, **closed, **unlisted}, ELSEWHERE, allowed_hosts=[OUTSIDE, OWN, LINK_LOCAL])
@@ -148,13 +163,13 @@ def explore():
     )
 
 
-def test_the_internet_is_open_or_listed_and_the_machine_and_link_local_addresses_are_closed(session):
+def test_the_internet_is_open_or_listed_and_the_machine_and_link_local_addresses_are_closed(kind, session):
     inside = [sys.executable, "-c", "from tests.sandbox.test_network import explore; explore()"]
     command = ["unshare", "--map-root-user", "--net", "sh", "-ec", WORLD, "sh", *inside]
     env = os.environ | {"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
     done = subprocess.run(command, cwd=Path(__file__).parents[2], env=env, stdout=subprocess.PIPE, check=True)
     assert json.loads(done.stdout.splitlines()[-1]) == {
-        "open": ["outside"],
+        "open": ["outside", "direct"] if kind == "bubblewrap" else ["outside"],
         "named": ["own"],
         "restricted": ["listed", "tunnel", "allowed later"],
         "refused": [ELSEWHERE],

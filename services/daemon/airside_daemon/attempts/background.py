@@ -11,12 +11,13 @@ from pathlib import Path
 
 import psutil
 
+from airside_daemon.sandbox.network.listeners import listeners
+
 QUESTION = (
     "Airside here: your turn has ended with background jobs still running. Reply with one word, which is shown to "
     'nobody. Say "waiting" if you need a job to finish before your work is complete, and you will get its result. '
     'Say "done" if your last message stands as your answer, and the jobs will be ended.'
 )
-_LISTEN_STATE = "0A"
 _REPLY = re.compile(r"\W*(?:(?P<waiting>waiting)|done)\W*", re.I)
 
 
@@ -30,10 +31,8 @@ def _listens(process: psutil.Process) -> bool:
     """On Linux, psutil knows only the daemon's network, and a task has one of its own."""
     if sys.platform != "linux":
         return any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections("tcp"))
-    folder = Path(f"/proc/{process.pid}")
-    rows = (line.split() for table in (folder / "net").glob("tcp*") for line in table.read_text().splitlines())
-    listening = {f"socket:[{row[9]}]" for row in rows if row[3] == _LISTEN_STATE}
-    return any(str(descriptor.readlink()) in listening for descriptor in (folder / "fd").iterdir())
+    listening = listeners(process.pid)
+    return any(str(descriptor.readlink()) in listening for descriptor in Path(f"/proc/{process.pid}/fd").iterdir())
 
 
 def count_servers(pid: int) -> int:

@@ -45,10 +45,12 @@ async def has_layers() -> bool:
 
 def lacks() -> list[str]:
     """Say in what ways it is weaker than bubblewrap on this kernel."""
+    by_port = _version() >= _PORTS_VERSION
     found = {
-        "Tasks share the machine's loopback, so they reach its services and each other's ports.": True,
-        "An allow-list closes other ports, but not other hosts at the proxy's port.": _version() >= _PORTS_VERSION,
-        "An allow-list holds only for programs that obey the proxy variables.": _version() < _PORTS_VERSION,
+        "Tasks share the machine's loopback, so two cannot listen on one port.": True,
+        "The machine's services are closed by port, and only those that listened when the task began.": by_port,
+        "An allow-list closes other ports, but not other hosts at the proxy's port.": by_port,
+        "The machine's services are open, and an allow-list holds only programs that obey a proxy.": not by_port,
         "Agents can list your processes, and read and change files' modes and times.": True,
         "Agents can signal your processes.": _version() < _SIGNALS_VERSION,
         "Agents cannot use Unix sockets, not even their own.": _version() < _SOCKETS_VERSION,
@@ -105,7 +107,8 @@ def command(
     plan = {
         "version": _version(),
         "rules": [(access, str(path)) for access, path in _rules(view)],
-        "ports": view.network.only_ports if view.network else (),
+        "only_ports": view.network.only_ports if view.network else (),
+        "closed_ports": view.network.closed_ports if view.network else (),
         "env": {**env, "HOME": str(view.home or tmp), **dict.fromkeys(_TEMPORARY, tmp)},
     }
     with memory_file(json.dumps(plan).encode()) as descriptor:

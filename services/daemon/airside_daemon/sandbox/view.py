@@ -35,6 +35,8 @@ class Network:
     """Shown as `/etc/resolv.conf`."""
     only_ports: tuple[int, ...] | None = None
     """Where there is no namespace, the only ports to which it may connect."""
+    closed_ports: tuple[int, ...] = ()
+    """Where there is no namespace, the ports to which it may not connect."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from airside_daemon.sandbox.network import gate, reach
+from airside_daemon.sandbox.network.listeners import listening_ports
 from airside_daemon.sandbox.network.namespaces import Namespace
 from airside_daemon.sandbox.network.reach import Endpoint, Reach
 from airside_daemon.sandbox.view import Network
@@ -15,6 +16,7 @@ Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]
 
 _LOOKUP_SECONDS = 1
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
+_WEB_PORT, _INTERNET_PORTS = 80, {22, 53, 443}
 _OWN_HOSTS = "localhost,127.0.0.1,::1"
 
 
@@ -31,7 +33,7 @@ class TaskNetwork:
         self._connections: set[asyncio.Task[object] | None] = set()
 
     async def open(self, *, isolated: bool, own_ports: list[int]) -> None:
-        """Without a namespace, all that a sandbox can do is hold a restricted task to certain ports."""
+        """Without a namespace, all that a sandbox can do is close ports."""
         if isolated:
             namespace = self._namespace = await Namespace.take(wants_out=not self._reach.restricted)
             self.view = namespace.network
@@ -39,10 +41,15 @@ class TaskNetwork:
                 with contextlib.suppress(OSError):  # two names for one place, or an address that it does not have
                     await self._listen(address, endpoint.port, partial(gate.relay, endpoint))
             if not namespace.leads_out:
-                await self._start_proxy()
+                await self._start_proxy(_PROXY_VARIABLES)
         elif self._reach.restricted:
             ports = {endpoint.port for endpoint, address in await self._on_this_machine() if address.is_loopback}
-            self.view = Network(only_ports=(*ports, *own_ports, await self._start_proxy()))
+            self.view = Network(only_ports=(*ports, *own_ports, await self._start_proxy(_PROXY_VARIABLES)))
+        else:
+            # The clouds' metadata services are on the web's port, so plain HTTP goes by the proxy, which refuses them.
+            needed = {endpoint.port for endpoint in self._reach.named | self._reach.granted} | _INTERNET_PORTS
+            self.view = Network(closed_ports=(_WEB_PORT, *(listening_ports() - needed)))
+            await self._start_proxy(("HTTP_PROXY", "http_proxy"))
 
     async def close(self) -> None:
         for server in self._servers:
@@ -64,9 +71,9 @@ class TaskNetwork:
             if reach.is_this_machine(address)
         ]
 
-    async def _start_proxy(self) -> int:
+    async def _start_proxy(self, variables: tuple[str, ...]) -> int:
         port = await self._listen(reach.LOOPBACK, 0, gate.Proxy(self._reach, self._on_refusal).serve)
-        self.env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{port}")
+        self.env = dict.fromkeys(variables, f"http://127.0.0.1:{port}")
         self.env |= {"NO_PROXY": _OWN_HOSTS, "no_proxy": _OWN_HOSTS, "NODE_USE_ENV_PROXY": "1"}
         return port
 
