@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from tests.clis.board import Job, hold, start_board
+from tests.secrets.searching import on_disk
 from tests.support import real_clis
 from tests.support.jobs import processes_with
 from tests.support.scripted_model import (
@@ -167,6 +168,19 @@ def test_a_rejected_resume_starts_afresh_from_a_summary(job):
         assert words in job.model.requests[0]
     assert any("afresh" in each["body"] for each in job.activities)
     assert job.responses == ["The coil was loose.", "As I said."]
+
+
+@every_kind
+def test_no_secret_lies_in_clear_between_tasks_and_the_conversation_still_resumes(job):
+    value, in_address = f"entered-{job.name}", f"addressed-{job.name}"
+    servers = {"docs": {"command": "true", "args": [f"postgres://db/shop?pwd={in_address}"]}}
+    job.hire(env={"DB": value}, mcp_servers=servers).assign(Shell("printenv DB"), Say(f"It is {value}.")).completed()
+    assert job.responses == ["It is [masked]."]
+    folders = [job.stack.home / name for name in ("daemon", "sessions")]
+    wait_for(lambda: not any(on_disk(folder, [value, in_address]) for folder in folders), 20)
+    job.comment("Go on.", Say("Done.")).completed()
+    assert "printenv DB" in job.model.requests[0]
+    assert value in job.model.requests[0]
 
 
 @every_kind

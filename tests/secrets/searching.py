@@ -13,6 +13,7 @@ _LISTS = {"issues": "key", "sessions": "id", "tasks": "id", "agents": "name", "r
 
 def on_disk(root, markers):
     """The files under a folder that hold a marker."""
+    assert root.is_dir()
     files = (Path(parent, name) for parent, _, names in os.walk(root) for name in names)
     found = []
     for path in files:

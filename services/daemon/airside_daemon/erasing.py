@@ -1,22 +1,19 @@
 """Removes all that a home keeps of a chat that its member has deleted."""
 
+import asyncio
+
+import structlog
+
 from airside_daemon import disk, sessions
 from airside_daemon.worktrees import SessionFolder
-from airside_daemon.worktrees.folder import sessions_root
-from airside_daemon.worktrees.mirror_git import Mirror
-from airside_daemon.worktrees.origins import mirror_path
-from airside_daemon.worktrees.refs import HEADS
+from airside_daemon.worktrees.folder import Record
+from airside_daemon.worktrees.origins import Remote, mirror_path
+from airside_daemon.worktrees.refs import CHECKPOINTS, HEADS, owner_ref
+from airside_protocol.failures import AttemptFailed
 
+log = structlog.get_logger()
 
-def chat_ids() -> set[str]:
-    """Return the private chats that have anything here, even if their worktrees were cleaned up."""
-    folders = (SessionFolder(path.name) for path in sessions_root().glob("*"))
-    return {folder.session_id for folder in folders if _is_chat(folder)}
-
-
-def _is_chat(folder: SessionFolder) -> bool:
-    last = sessions.last_run(folder.session_id)
-    return last.brief.private if last else any(record.private for record in folder.records())
+_PUSH_SECONDS = 60
 
 
 async def erase(session_id: str) -> None:
@@ -24,7 +21,26 @@ async def erase(session_id: str) -> None:
     folder = SessionFolder(session_id)
     async with sessions.locked(session_id):
         for record in folder.records():
-            if record.repo.url and (mirror := mirror_path(record.repo)).exists():
-                await Mirror.at(mirror).attempt("update-ref", "-d", HEADS + record.branch, record.head)
+            if record.repo.url and mirror_path(record.repo).exists():
+                try:
+                    await _remove_branch(session_id, record, Remote(record.repo, record.repo.url))
+                except (AttemptFailed, TimeoutError) as error:
+                    log.warning("a deleted chat's branch stays", branch=record.branch, reason=str(error))
         await disk.remove(folder.root)
         sessions.forget(session_id)
+        sessions.path_of(session_id, "chat").unlink(missing_ok=True)
+
+
+async def _remove_branch(session_id: str, record: Record, remote: Remote) -> None:
+    """Delete it from the mirror. Release 0.1 also pushed it unasked, which is undone unless someone has added to it."""
+    branch = HEADS + record.branch
+    await remote.mirror.attempt("update-ref", "-d", branch, record.head)
+    if record.private or record.published:
+        return
+    async with asyncio.timeout(_PUSH_SECONDS):
+        tips = (await remote.list_refs()).tips
+        pushed = [CHECKPOINTS + session_id] if CHECKPOINTS + session_id in tips else []
+        if (owner := owner_ref(session_id, record.branch)) in tips and tips.get(branch) == record.head:
+            pushed += [owner, branch]
+        if pushed:
+            await remote.push(*(f"--force-with-lease={ref}:{tips[ref]}" for ref in pushed), *(f":{r}" for r in pushed))

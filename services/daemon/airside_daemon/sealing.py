@@ -105,12 +105,14 @@ def _put_away(session_id: str, masker: Masker) -> None:
     spelled = [secret.encode(errors="replace") for secret in secrets]
     copies = [folder.work / record.name / name for record in folder.records() for name in record.copied]
     for path in [*copies, *(_changed_files([folder.home, folder.files, folder.tmp], since) if secrets else ())]:
-        if _is_plain_file(folder, path) and (
-            (path.is_relative_to(folder.work) and _SECRET_FILE.search(path.name)) or _holds(path, spelled)
-        ):
-            _encrypt(folder, path, secrets)
+        is_secret_by_name = path.is_relative_to(folder.work) and _SECRET_FILE.search(path.name)
+        with contextlib.suppress(FileNotFoundError):  # someone is clearing the folder by hand
+            if _is_plain_file(folder, path) and (is_secret_by_name or _holds(path, spelled)):
+                _encrypt(folder, path, secrets)
     if is_old and (last := sessions.last_run(session_id)):
         sessions.keep(last)
+        if last.brief.issue is None:
+            sessions.path_of(session_id, "chat").touch()
         sessions.path_of(session_id, "json").unlink()
     mark.unlink(missing_ok=True)
 

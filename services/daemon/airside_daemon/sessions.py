@@ -20,7 +20,11 @@ from airside_protocol.wire import Message
 
 
 def path_of(session_id: str, suffix: str) -> Path:
-    """Return the session's `lock`, its last `run` (`json` in release 0.1), its `sealed` files or its `open` mark."""
+    """Return one of the session's files, by its suffix.
+
+    They are its `lock`, its last `run` (`json` in release 0.1), the folder of its `sealed` files, the mark that those
+    are `open`, and the mark of a `chat`, which outlives a clean-up so that deleting the chat still finds its branch.
+    """
     return state_folder() / "sessions" / f"{Path(session_id).name}.{suffix}"
 
 
@@ -79,6 +83,8 @@ def keep_last_run(brief: Brief, settings: Settings) -> None:
     needed = brief.model_copy(update={"context": "", "summary": "", "prompts": [], "skills": [], "setup_secrets": {}})
     with contextlib.suppress(OSError):
         keep(LastRun(brief=needed, confinement=Confinement.of(settings)))
+        if brief.private:
+            path_of(brief.session_id, "chat").touch()
 
 
 def keep(last: LastRun) -> None:

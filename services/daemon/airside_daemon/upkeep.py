@@ -68,7 +68,7 @@ class Housekeeper:
         return Upkeep(finished=[], repos=[], setup_secrets={})
 
     async def _free_finished(self) -> None:
-        chat_ids = await asyncio.to_thread(erasing.chat_ids)
+        chat_ids = sessions.ids_with("chat")
         if not (session_ids := [*chat_ids.union(folder.session_id for folder in cleanup.sessions_on_disk())]):
             return
         for session_id in (await self.ask(session_ids)).finished:
