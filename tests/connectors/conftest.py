@@ -22,6 +22,7 @@ def staffed(connector_stack, start_module_daemon, tmp_path_factory):
     """A workspace with a machine of one slot and the repository `shared`, for all of a module's tests."""
     workspace = connector_stack.new_workspace()
     daemon = start_module_daemon(workspace.client, "--slots", 1)
+    workspace.client.machines.edit(daemon.name, {"shared": True})  # a private one would ask before each request
     daemon.cli("repo", "add", create_repo(tmp_path_factory.mktemp("repo") / "shared"))
     return workspace, daemon
 

@@ -97,6 +97,7 @@ def test_a_comment_becomes_a_merged_pull_request_without_the_members_files(
     (checkout / "notes.txt").write_text("PRIVATE notes\n")
 
     daemon = start_daemon(workspace.client)
+    workspace.client.machines.edit(daemon.name, {"shared": True})
     board = Board(workspace, daemon)
     daemon.cli("repo", "add", checkout)
     agent = board.agent("shell env >> seen.txt; git config --list >> seen.txt", "append work.txt A line.", "say Added.")

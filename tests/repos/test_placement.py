@@ -5,6 +5,7 @@ import pytest
 from airside_chassis import direct
 from airside_store.repos import briefs
 from tests.support.members import add_member, refusal
+from tests.support.simulated_daemon import Refused
 
 pytestmark = pytest.mark.anyio
 
@@ -98,6 +99,9 @@ async def test_a_new_delegate_goes_to_the_earlier_work_if_it_may(board, machine)
     board.client.issues.assign(key, to=board.agent())
     assert ["machine-0, which is full" in t["waiting_for"] for t in board.tasks(key) if t["waiting_for"]] == [True]
     bob.issues.assign(key, to=bob.agents.create({"name": "his", "runtime": "scripted"})["name"])
+    with pytest.raises(Refused):  # he did not write the issue
+        await his.claim()
+    bob.tasks.approve(board.tasks(key)[-1]["id"])
     assert (await his.claim())["issue"] == key
 
 
@@ -123,19 +127,17 @@ async def test_several_repositories_need_a_machine_that_has_them_all(board, mach
     assert [repo["path"] for repo in (await second.claim())["repos"]] == ["/machine-1/docs", "/machine-1/shop"]
 
 
-async def test_a_private_machine_builds_only_the_setup_that_its_owner_took_on(board, machine, monkeypatch):
+async def test_a_private_machine_builds_only_the_setup_that_its_owner_wrote_or_approved(board, machine, monkeypatch):
     bob = add_member(board.workspace, "Bob")
     hers, his = await machine(), await machine(bob)
     for name, value in board.workspace.stack.server_env.items():
         if name.startswith("AIRSIDE_"):
             monkeypatch.setenv(name, value)
-    [[workspace_id]] = board.workspace.stack.sql(
-        "select workspace_id::text from machines where id = $1::text::uuid", his.id
-    )
 
     async def built_by(daemon):
         async with direct.database() as db:
-            repos, secrets = await briefs.of_machine(db.system(workspace_id), {"id": daemon.id})
+            row = await db.connection.fetchrow("select * from machines where id = $1", daemon.id)
+            repos, secrets = await briefs.of_machine(db.system(row["workspace_id"]), row)
         return {repo.name: (repo.path, secrets.get(repo.id)) for repo in repos}
 
     add_clone(board.client, hers, setup="make", setup_env={"TOKEN": "hers"})
@@ -143,9 +145,13 @@ async def test_a_private_machine_builds_only_the_setup_that_its_owner_took_on(bo
     assert await built_by(hers) == {"shop": ("/machine-0/shop", {"TOKEN": "hers"}), "web": (None, None)}
     assert await built_by(his) == {}
     add_clone(bob, his)
+    assert await built_by(his) == {}
+    bob.agents.create({"name": "his", "runtime": "scripted"})
+    [task] = board.tasks(board.issue(repos=["shop"], to="his"))
+    bob.tasks.approve(task["id"])
     assert await built_by(his) == {"shop": ("/machine-1/shop", None)}
     assert bob.repos.edit("shop", {"setup_env": {"OWN": "his"}})["setup_env"] == ["TOKEN"]
-    board.client.repos.edit("shop", {"setup": "make", "checks": ["make test"]})
+    board.client.repos.edit("shop", {"setup": "make", "run": "make serve"})
     assert await built_by(his) == {"shop": ("/machine-1/shop", {"OWN": "his"})}
     board.client.repos.edit("shop", {"setup": "make other"})
     assert await built_by(his) == {}

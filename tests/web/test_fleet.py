@@ -32,7 +32,9 @@ def test_a_machine_is_added_by_one_line_runs_what_its_owner_approves_and_is_revo
             expect(queue).to_contain_text("Waiting for approval by Bea, whose machine is private")
             expect(queue).to_contain_text(MARKUP)
 
-            button(queue, "Allow on my machine").click()
+            button(queue, "See what waits").click()
+            expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
+            button(page.get_by_role("dialog"), "Allow on my machine").click()
             expect(queue).to_contain_text("Running on laptop")
             expect(machine).to_contain_text("1 of 2 busy")
             ran = page.get_by_role("table", name="Timeline").get_by_role("row", name=MARKUP)

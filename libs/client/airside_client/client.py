@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from airside_protocol.resources.machines import Machine, MachineCreate, MachinePatch
     from airside_protocol.resources.repos import Repo, RepoCreate, RepoPatch
     from airside_protocol.resources.sessions import Activity, Session
-    from airside_protocol.resources.tasks import Task
+    from airside_protocol.resources.tasks import Task, TaskApproval
 
 R = TypeVar("R")
 C = TypeVar("C")
@@ -73,8 +73,17 @@ class Tasks(Readable["Task"]):
     def retry(self, id: str) -> Task:
         return cast("Task", self._transport.post(f"{self.path(id)}/retry"))
 
-    def approve(self, id: str) -> Task:
-        return cast("Task", self._transport.post(f"{self.path(id)}/approve"))
+    def approval(self, id: str) -> TaskApproval:
+        """What the task would bring to a private machine that its owner has not approved."""
+        return cast("TaskApproval", self._transport.get(f"{self.path(id)}/approval"))
+
+    def approve(self, id: str, digest: str | None = None) -> Task:
+        """Approve the task's present texts. With an approval's `digest`, only if they are still the same."""
+        return cast("Task", self._transport.post(f"{self.path(id)}/approve", {"digest": digest} if digest else {}))
+
+    def decline(self, id: str, digest: str | None = None) -> Task:
+        """Leave others' comments and files out of the task, or stop it if it cannot start without an approval."""
+        return cast("Task", self._transport.post(f"{self.path(id)}/decline", {"digest": digest} if digest else {}))
 
     def watch(self, id: str) -> Iterator[Task]:
         """The task now and after each change, until it has ended and its work is saved."""

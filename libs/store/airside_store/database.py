@@ -77,6 +77,12 @@ class Caller:
     task_id: str | None = None
     """For an agent, the task that it is working on."""
     scopes: Sequence[str] = ("read", "write", "admin")
+    voice: str | None = None
+    """The member whose own words its writes are. An agent has the voice of the private machine that it runs on."""
+    is_screened: bool = False
+    """An agent on a private machine may read only what that member wrote or approved."""
+    asks: bool = False
+    """An agent whose tool calls need approval."""
 
     @property
     def is_admin(self) -> bool:
@@ -87,7 +93,7 @@ class Caller:
         async with self.db.connection.acquire() as connection, connection.transaction():
             tx = Transaction(
                 self.db, connection, self.workspace_id, self.actor_id, self.type,
-                self.member_id, self.role, self.task_id, self.scopes,
+                self.member_id, self.role, self.task_id, self.scopes, self.voice, self.is_screened, self.asks,
             )  # fmt: skip
             yield tx
             if last_step := before_commit.get():
@@ -143,7 +149,14 @@ class Transaction(Caller):
         task_id: str | None = None,
     ) -> Self:
         """The same transaction under another name."""
-        return dataclasses.replace(self, actor_id=actor_id, type=type, member_id=member_id, role=role, task_id=task_id)
+        voice = member_id if type in ("member", "system") else None
+        return dataclasses.replace(
+            self, actor_id=actor_id, type=type, member_id=member_id, role=role, task_id=task_id, voice=voice, asks=False
+        )
+
+    def in_voice(self, voice: str | None, *, asks: bool = False) -> Self:
+        """Return the same transaction, writing words that are this member's, or nobody's."""
+        return dataclasses.replace(self, voice=voice, asks=asks)
 
     def as_system(self, workspace_id: str | None = None) -> Self:
         workspace_id = workspace_id or self.workspace_id

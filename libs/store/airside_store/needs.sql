@@ -25,7 +25,21 @@ with tasks_in_trouble as (
          lateral (select * from waiting_tasks w
                   where w.workspace_id = :workspace_id
                     and (w.agent_id, w.home_id, w.cleared_by) = (h.agent_id, h.home_id, h.cleared_by) offset 0) t
-    where needs_approval(h) and (select private_to from sessions where id = t.session_id) is null
+    where needs_approval(h)
+      and (select private_to is null or private_to = :actor_id or exists (select from connectors where id = private_to)
+           from sessions where id = t.session_id)
+    union all
+    select 'approval', t.created_at, t.issue_id, t.session_id, m.id, null
+    from machines m, lateral (select t from tasks t where machine_id = m.id and status <> 'queued' offset 0) x (task),
+         lateral (select (x.task).*) t
+    where m.workspace_id = :workspace_id and m.token_hash is not null and m.owner_id = :actor_id and not m.shared
+      and holds_back(x.task, :actor_id)
+    union all
+    -- An agent that could not read an issue, and stopped to say so.
+    select 'approval', t.created_at, t.issue_id, t.session_id, a.machine_id, null
+    from tasks t, lateral (select * from attempts where task_id = t.id and number = t.attempt offset 0) a
+    where t.workspace_id = :workspace_id and t.wanted_ids <> '{}' and t.outcome = 'parked' and a.voice = :actor_id
+      and (select task_id = t.id and question_seq is not null from sessions where id = t.session_id)
     union all
     select case when automatic_wakes > :most_wakes then 'loop' else 'review' end, updated_at, id,
            (select id from sessions where issue_id = i.id and agent_id = i.delegate_id), null, null

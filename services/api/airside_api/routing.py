@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from starlette.routing import Match
 from starlette.types import Scope
 
-from airside_api import arguments, bodies, repeats
+from airside_api import arguments, bodies, repeats, screening
 from airside_api.problems import MEDIA_TYPE
 from airside_protocol import limits
 from airside_store.paging import Window
@@ -47,7 +47,7 @@ class Route(APIRoute):
                     continue
             return await handle(request)
 
-        async def handler(request: Request) -> Response:
+        async def respond(request: Request) -> Response:
             if has_body:
                 request = await bodies.LimitedRequest.read(request)
             if request.method == "POST" and "idempotency-key" in request.headers:
@@ -55,6 +55,9 @@ class Route(APIRoute):
             if request.method == "PATCH" and "if-match" in request.headers:
                 return await repeats.if_unchanged(request, run)
             return await run(request)
+
+        async def handler(request: Request) -> Response:
+            return await (screening.answer(request, respond) if screening.is_from_agent(request) else respond(request))
 
         self.answer = handler
         return handler

@@ -1,6 +1,8 @@
-"""List, follow, stop and retry tasks."""
+"""List, follow, stop, retry and approve tasks."""
 
 import signal
+import sys
+import textwrap
 from typing import Any
 
 from cyclopts import App
@@ -117,7 +119,54 @@ def retry(id: str, /, *, json: Json = False) -> None:
     output.result(task, json, f"Queued task {task['id'][:8]}.")
 
 
+def _show_approval(approval: Any) -> None:
+    owner, machine = approval["owner"]["name"], approval["machine"]
+    if not approval["parts"]:
+        output.say(f"It brings no text to {machine} that {owner} has not written or approved.")
+        return
+    output.say(f"It would bring this to {machine}, and {owner} has not approved it:")
+    for part in approval["parts"]:
+        said = [part["field"], part["of"] and f"of {part['of']}", part["author"] and f"by {part['author']}"]
+        output.say("\n" + " ".join(filter(None, said)))
+        output.say(textwrap.indent(part["text"], "  | ", lambda _: True))
+        if part["url"]:
+            output.say(f"  Its content: {part['url']}")
+    output.say("")
+
+
 @command.command
-def approve(id: str, /, *, json: Json = False) -> None:
-    """Let another member's task run on your private machine."""
-    output.result(signin.connect().tasks.approve(id), json, "Approved.")
+def approval(id: str, /, *, json: Json = False) -> None:
+    """Show what a task would bring to a private machine that its owner has not approved."""
+    found = signin.connect().tasks.approval(id)
+    if json:
+        output.as_json(found)
+        return
+    _show_approval(found)
+    output.say(f"To approve exactly this: airside task approve {id} --digest {found['digest']}")
+
+
+@command.command
+def approve(id: str, /, *, digest: str | None = None, yes: Flag = False, json: Json = False) -> None:
+    """Let a task run on your private machine, with what others wrote in it. That is shown first.
+
+    Args:
+        digest: Approve only if it is still what `airside task approval` showed.
+        yes: Do not ask in a terminal.
+    """
+    tasks = signin.connect().tasks
+    if digest is None and not json:
+        found = tasks.approval(id)
+        _show_approval(found)
+        digest = found["digest"]
+        if found["parts"] and not yes and sys.stdin.isatty():
+            print("Approve? [y/N] ", end="", flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise Problem("unconfirmed", f"Nothing was approved; `airside task decline {id}` turns it down.")
+    output.result(tasks.approve(id, digest), json, "Approved.")
+
+
+@command.command
+def decline(id: str, /, *, json: Json = False) -> None:
+    """Keep others' comments and files from a task on your private machine. One that needs more is stopped."""
+    task = signin.connect().tasks.decline(id)
+    output.result(task, json, "Stopped." if task["outcome"] == "stopped" else "It goes on without them.")

@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from airside_protocol.resources.base import Actor, Time
+from airside_protocol.resources.base import Actor, Input, Line, Time
 from airside_protocol.states import Priority, TaskStatus, Trigger
 
 
@@ -46,6 +46,32 @@ class Task(TypedDict):
     created_at: Time
     started_at: Time | None
     finished_at: Time | None
+
+
+class ApprovalPart(TypedDict):
+    field: str
+    """Where the text lies, such as `issue.body`, `comments.body` or `repos.setup`."""
+    of: str | None
+    """The issue, repository, agent or squad that it belongs to."""
+    author: str | None
+    text: str
+    """The whole text, with invisible characters spelt out."""
+    url: str | None
+    """For an attachment or a skill, the API path of its content."""
+
+
+class TaskApproval(TypedDict):
+    """What a task would bring to a private machine that its owner has neither written nor approved."""
+
+    machine: str
+    owner: Actor
+    digest: str
+    parts: list[ApprovalPart]
+
+
+class ApprovalAnswer(Input, total=False):
+    digest: Line
+    """That of the approval that was read. If anything has changed since, the answer is refused."""
 
 
 class Attempt(TypedDict):

@@ -46,5 +46,5 @@ async def caller_of(db: Database, token: str, slug: str | None) -> Caller:
         raise NotFound("workspace_not_found", f"You are not a member of a workspace called '{slug}'.")
     return Caller(
         db, db.connection, row["workspace_id"], row["actor_id"], type,
-        row["member_id"], row["role"], row["task_id"], row["scopes"],
+        row["member_id"], row["role"], row["task_id"], row["scopes"], row["voice"], row["is_screened"], row["asks"],
     )  # fmt: skip

@@ -7,7 +7,7 @@ from airside_store import actors, queries
 from airside_store.agents import roster
 from airside_store.database import Database, Row, Transaction
 from airside_store.notices import addresses, deliveries, webhooks
-from airside_store.sessions import briefs, prompts
+from airside_store.sessions import briefs
 from airside_store.tasks import endings, queue, reports
 
 sql = queries.load(__file__)
@@ -49,7 +49,7 @@ async def forward(tx: Transaction, events: list[Row]) -> None:
         if event["type"] == "hosted.stop":
             stop = {"session_id": task["session_id"], "task_id": task["id"]}
             await deliveries.queue(system, endpoint_id, "session.stopped", stop)
-        elif task["live"] and (pending := await prompts.for_task(system, task, None, with_delivered=False)):
+        elif task["live"] and (pending := await briefs.pending_prompts(system, task, None)):
             brief = (await briefs.write(system, task, None, task["attempt"])).model_copy(update={"prompts": pending})
             kind = "session.created" if await sql.is_new(system, session_id=task["session_id"]) else "session.prompted"
             await deliveries.queue(system, endpoint_id, kind, brief.model_dump(mode="json", include=_SENT))

@@ -59,14 +59,9 @@ def linked_from(markdown: str) -> list[str]:
     return [link for link in set(_LINK.findall(markdown)) if as_id(link)]
 
 
-async def for_task(caller: Caller, task_id: str, text: str, only_from: str | None = None) -> list[Attachment]:
-    """Return the newest attachments of a task's issue and its parent, and any that the text links to.
-
-    With `only_from`, another actor's are left out unless they are linked.
-    """
-    rows = await sql.for_task(
-        caller, task_id=task_id, ids=linked_from(text), uploader_id=only_from, most=_MOST_FOR_A_TASK
-    )
+async def for_task(caller: Caller, task_id: str, text: str) -> list[Attachment]:
+    """Return the newest attachments of a task's issue and its parent, and any that the text links to."""
+    rows = await sql.for_task(caller, task_id=task_id, ids=linked_from(text), most=_MOST_FOR_A_TASK)
     return [Attachment(**row) for row in rows]
 
 

@@ -13,8 +13,8 @@ insert into stray_files (remove_at) select now() + interval '1 day' where :name:
 
 -- name: add!
 with finished as (delete from stray_files where id = :id)
-insert into attachments (id, workspace_id, issue_id, uploader_id, name, size, content_type)
-values (:id, :workspace_id, :issue_id, :actor_id, :name::text, :size, :content_type);
+insert into attachments (id, workspace_id, issue_id, uploader_id, name, size, content_type, voice)
+values (:id, :workspace_id, :issue_id, :actor_id, :name::text, :size, :content_type, :voice);
 
 -- name: adopt
 update attachments set issue_id = :issue_id
@@ -38,14 +38,13 @@ select pg_export_snapshot(), array(select id::text from attachments);
 delete from stray_files where id = :id;
 
 -- name: for_task
--- Those of the task's issue and its parent (all, or one uploader's), and these ids, if its agent may fetch them.
+-- Those of the task's issue and its parent, and these ids, if its agent may fetch them.
 select a.id, a.name, a.size, a.resource ->> 'url' as url, a.resource -> 'uploader' ->> 'name' as uploader
 from tasks t, lateral (
     select * from attachment_resources
     where id = any (:ids::uuid[] || array(
             select id from attachments
-            where issue_id in (t.issue_id, (select parent_id from issues where id = t.issue_id))
-              and uploader_id = coalesce(:uploader_id, uploader_id)))
+            where issue_id in (t.issue_id, (select parent_id from issues where id = t.issue_id))))
       and workspace_id = t.workspace_id and (issue_id is not null or uploader_id in (t.agent_id, t.sponsor_id))
     order by created_at desc limit :most) a
 where t.id = :task_id

@@ -16,6 +16,7 @@ from airside_store import constraints, queries
 from airside_store.agents import access
 from airside_store.autopilots import pausing, schedules
 from airside_store.connectors import quoting
+from airside_store.consent import wordings
 from airside_store.database import Caller, Database, Row, Transaction
 from airside_store.issues import delegation, editing, waking
 from airside_store.paging import as_id
@@ -90,7 +91,8 @@ async def by_webhook(db: Database, reference: str, headers: Mapping[str, str], p
             return await _show(tx, earlier)
         if autopilot["paused"]:
             raise Conflict("autopilot_paused", "This autopilot is paused.")
-        await _try_to_start(_as_owner(tx, autopilot), autopilot, run, f"{autopilot['prompt']}\n\n{_quoted(payload)}")
+        outsider = _as_owner(tx, autopilot).in_voice(None)
+        await _try_to_start(outsider, autopilot, run, f"{autopilot['prompt']}\n\n{_quoted(payload)}")
         if run.outcome:
             run.delivery = None
         shown = await _show(tx, await _record(tx, [autopilot], [run]))
@@ -137,6 +139,9 @@ async def _start(tx: Transaction, autopilot: Row, run: Run, text: str) -> None:
         return
     agent_id, repos = autopilot["leader_id"], autopilot["repo_ids"]
     await access.require(tx, agent_id)
+    words = {name: autopilot[name] for name in ("id", "name", "prompt")}
+    if tx.voice and not await wordings.are_all_by(tx, tx.voice, words):
+        tx = tx.in_voice(None)  # running another's autopilot, or taking it over, does not make its prompt one's own
     title = f"{autopilot['name']}, {autopilot['now'].astimezone(ZoneInfo(autopilot['timezone'])):%Y-%m-%d %H:%M}"
     if autopilot["mode"] == "run_only":
         session = await chats.open_session(tx, agent_id, title, repos or None, private=False)

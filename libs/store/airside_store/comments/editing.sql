@@ -4,9 +4,9 @@ select * from comments where id between :low and :high and workspace_id = :works
 -- name: update$
 -- A prompt that a machine's owner approved stays as it was approved. Returns the agents that the comment prompted.
 with edited as (
-    update comments set body = :body, edited_at = clock_timestamp() where id = :id
+    update comments set body = :body, voice = :voice, edited_at = clock_timestamp() where id = :id
 ), reworded as (
-    update prompts set body = :body where comment_id = :id and state = 'pending' and cleared_by = sponsor_id
+    update prompts set body = :body where comment_id = :id and state = 'pending' and cleared_by in (:voice, :workspace_id)
 )
 select array(select (select agent_id from sessions where id = p.session_id) from prompts p where comment_id = :id);
 

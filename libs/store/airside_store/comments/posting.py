@@ -9,6 +9,7 @@ from airside_protocol.states import PromptKind
 from airside_store import constraints, queries
 from airside_store.agents import access
 from airside_store.comments import mentions
+from airside_store.consent import handing_on
 from airside_store.database import Caller, Database, Row, Transaction, before_commit, traceparent
 from airside_store.issues import records, waking
 from airside_store.paging import Window, id_range
@@ -40,6 +41,7 @@ class _Unheard(NamedTuple):
     task_id: str | None
     body: str
     traceparent: str | None
+    voice: str | None
     request: int
     """Tells equal comments apart."""
 
@@ -58,10 +60,11 @@ async def post_and_show(caller: Caller, reference: str, fields: CommentCreate) -
     """Comments that can prompt no agent need no transaction, and those that arrive together share one statement."""
     body = fields["body"]
     require_text(body)
-    if "@" not in body and len(body) <= _SHARED_CHARACTERS and not fields.get("parent_id") and not before_commit.get():
+    is_plain = "@" not in body and len(body) <= _SHARED_CHARACTERS and not fields.get("parent_id")
+    if is_plain and not caller.asks and not before_commit.get():
         comment = _Unheard(
             caller.workspace_id, *records.parse_key(reference), caller.actor_id, caller.member_id, caller.task_id,
-            body, traceparent(), id(fields),
+            body, traceparent(), caller.voice, id(fields),
         )  # fmt: skip
         if posted := await caller.db.batched(_post_unheard, comment):
             return posted
@@ -98,6 +101,7 @@ async def post(
 
 async def prompt(tx: Transaction, issue: Row, comment_id: str, body: str, agents: dict[str, PromptKind]) -> None:
     """The comment keeps the reason for each agent that could not be woken."""
+    await handing_on.mark(tx, issue["id"])
     refusals = []
     for agent_id, kind in agents.items():
         problem = access.refusal(tx, await access.load(tx, agent_id))

@@ -16,8 +16,8 @@ from comments c where c.id between :low and :high and c.issue_id = :issue_id;
 with member_acted as (
     update issues set automatic_wakes = 0 where id = :issue_id and automatic_wakes > 0 and :type = 'member'
 )
-insert into comments (workspace_id, issue_id, parent_id, author_id, acting_for_id, task_id, body)
-values (:workspace_id, :issue_id, :parent_id, :actor_id, nullif(:member_id::uuid, :actor_id), :task_id, :body)
+insert into comments (workspace_id, issue_id, parent_id, author_id, acting_for_id, task_id, body, voice)
+values (:workspace_id, :issue_id, :parent_id, :actor_id, nullif(:member_id::uuid, :actor_id), :task_id, :body, :voice)
 returning id;
 
 -- name: refuse!
@@ -28,15 +28,16 @@ update comments set refusals = refusals || :refusals::text[] where id = :id;
 with accepted as materialized (
     select c.*, gen_random_uuid() as id, i.id as issue_id
     from rows from (jsonb_to_recordset(:comments) as (
-        workspace_id uuid, number int, key text, author_id uuid, member_id uuid, task_id uuid, body text, traceparent text
+        workspace_id uuid, number int, key text, author_id uuid, member_id uuid, task_id uuid, body text, traceparent text,
+        voice uuid
     )) with ordinality c, lateral (
         select id from issues
         where workspace_id = c.workspace_id and number = c.number and key = coalesce(c.key, key)
           and delegate_id is null and automatic_wakes = 0
         for share skip locked) i
 ), posted as (
-    insert into comments (id, workspace_id, issue_id, author_id, acting_for_id, task_id, body)
-    select id, workspace_id, issue_id, author_id, nullif(member_id, author_id), task_id, body from accepted
+    insert into comments (id, workspace_id, issue_id, author_id, acting_for_id, task_id, body, voice)
+    select id, workspace_id, issue_id, author_id, nullif(member_id, author_id), task_id, body, voice from accepted
     returning id
 ), announced as (
     insert into outbox (workspace_id, type, actor_id, issue_id, subject_id, data, traceparent)

@@ -144,8 +144,11 @@ class Evaluation:
         return tx.acting_as(self.connector["id"], "app", self.connector["sponsor_id"], role)
 
     def _asker(self, tx: Transaction) -> Transaction:
-        member = self.member
-        return tx.acting_as(member["id"], "member", member["id"], member["role"]) if member else self._sponsor(tx)
+        """Return the linked member, or else the connector. Whoever set it up could forge a sender, but not herself."""
+        if not (member := self.member):
+            return self._sponsor(tx)
+        asker = tx.acting_as(member["id"], "member", member["id"], member["role"])
+        return asker if member["id"] == self.connector["sponsor_id"] else asker.in_voice(None)
 
     async def _link(self, tx: Transaction, code: str) -> Decision:
         if not (name := await identities.redeem(tx, self.connector, self.trigger.sender.id, code)):
@@ -155,6 +158,8 @@ class Evaluation:
 
     async def _start(self, tx: Transaction) -> Decision:
         connector, trigger = self.connector, self.trigger
+        if trigger.context or trigger.title not in trigger.text:
+            tx = tx.in_voice(None)  # the thread around the request may be anyone's
         scope, reason = connector["scope"], "It addresses Airside, and its sender may ask."
         if connector["triage_agent_id"] and self.row["verdict"] is None:
             await triage.start(tx, connector, self.row["seq"], trigger)
@@ -234,8 +239,7 @@ class Evaluation:
             return "ignored", "Its issue is closed."
         sponsor = self._sponsor(tx)
         body = f"Checks failed on the pull request. Find the cause and fix it.\n\n{quoting.message(self.trigger)}"
-        await self._tell(
-            tx.acting_as(tx.actor_id, "system", sponsor.member_id, sponsor.role), thread, issue, body, "notice"
-        )
+        system = tx.acting_as(tx.actor_id, "system", sponsor.member_id, sponsor.role).in_voice(None)
+        await self._tell(system, thread, issue, body, "notice")
         await self._remember(tx)
         return "followed_up", "Checks failed on the pull request."

@@ -11,6 +11,13 @@ select scope from mandates where issue_id = :issue_id;
 select true from tasks t join mandates m using (issue_id)
 where t.id = :task_id and m.scope = 'answer' and t.issue_id is distinct from :unless_on;
 
+-- name: confined_to$
+-- The key of the only issue on which the task may write. It is empty for triage, and null if there is no such limit.
+select case when exists (select from connectors where id = t.private_to) then ''
+            else (select key from mandates m join issues i on i.id = m.issue_id
+                  where m.issue_id = t.issue_id and m.scope = 'answer') end
+from task_states t where t.id = :task_id;
+
 -- name: show$
 select json_build_object(
     'mandate', (

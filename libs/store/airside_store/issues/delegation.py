@@ -5,6 +5,7 @@ from airside_protocol.resources.issues import Assignment
 from airside_store import queries, squads
 from airside_store.agents import access
 from airside_store.connectors import mandates
+from airside_store.consent import handing_on
 from airside_store.database import Row, Transaction
 from airside_store.issues import progress, waking
 from airside_store.tasks import cancelling
@@ -14,6 +15,7 @@ sql = queries.load(__file__)
 
 async def assign(tx: Transaction, issue: Row, request: Assignment) -> None:
     await mandates.require_more_work(tx, unless_on=issue["id"])
+    await handing_on.mark(tx, issue["id"])
     if request["to"] is None:
         await _clear(tx, issue, keep_assignee=request.get("role") == "delegate")
         return

@@ -11,6 +11,7 @@ from airside_store import queries
 from airside_store.attachments import records as attachments
 from airside_store.comments import mentions
 from airside_store.connectors import mandates
+from airside_store.consent import handing_on
 from airside_store.database import Caller, Row, Transaction, before_commit, traceparent
 from airside_store.issues import delegation, labels, progress, projects, records, relations, statuses, waking
 from airside_store.network import outside_text
@@ -128,6 +129,7 @@ async def _update_fields(tx: Transaction, issue: Row, fields: IssuePatch) -> Non
     if changes.keys() & {"title", "body"}:
         await outside_text.pass_on(tx, issue["id"])
     await sql.touch(tx, id=issue["id"])
+    await handing_on.mark(tx, issue["id"])
     tx.emit("issue.updated", issue["id"], issue_id=issue["id"], changes=changes, mentions=[a["id"] for a in mentioned])
     if "repos" in changes:
         await queue.repos_changed(tx, issue["id"])

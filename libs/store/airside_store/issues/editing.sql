@@ -5,12 +5,12 @@ with counter as (
 ), created as (
     insert into issues (workspace_id, number, key, title, body, status, category, priority, creator_id, base_branch,
                         label_ids, project_id, due_date, position, assignee_id, delegate_id, delegated_by_id,
-                        sponsor_id, automatic_wakes)
+                        sponsor_id, voice, automatic_wakes)
     select :workspace_id, last, (select key_prefix from workspaces where id = :workspace_id) || '-' || last, title, body,
            status, category, priority, :actor_id, base_branch, label_ids, project_id, due_date,
            coalesce(position, (select position - 1 from issues where workspace_id = :workspace_id and number > 0
                                order by position limit 1), 0),
-           assignee_id, delegate_id, delegated_by_id, sponsor_id,
+           assignee_id, delegate_id, delegated_by_id, sponsor_id, :voice,
            coalesce((select i.automatic_wakes from tasks t join issues i on i.id = t.issue_id where t.id = :task_id), 0)
     from counter, jsonb_populate_record(null::issues, :columns)
     returning *

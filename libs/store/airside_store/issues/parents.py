@@ -15,7 +15,7 @@ async def wake_if_ready(tx: Transaction, parent_id: str) -> None:
     if ready and ready["can_wake"]:
         text = f"The sub-issues of {parent['key']} need no more waiting for. Check their results, and finish it."
         # An agent never wakes itself, yet it may be the delegate of both.
-        waker = tx.as_system() if tx.type == "agent" else tx
+        waker = (tx.as_system() if tx.type == "agent" else tx).in_voice(parent["sponsor_id"], asks=tx.asks)
         body = f"{text}\n\n{ready['sub_issues'] or ''}".strip()
         await outside_text.take_from_sub_issues(tx, parent_id)
         await waking.wake(waker, parent, parent["delegate_id"], "notice", body, sponsor_id=parent["sponsor_id"])

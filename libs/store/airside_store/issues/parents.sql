@@ -7,7 +7,13 @@ returning
     not awaiting_start and category not in ('backlog', 'done', 'cancelled')
         and (select count(*) = 2 from actors where id in (i.delegate_id, i.sponsor_id) and active)
         and not exists (select from tasks where id = :task_id and issue_id = i.id and agent_id = i.delegate_id) as can_wake,
-    (select string_agg(format('- %s (%s): %s', key, status, title), E'\n' order by number)
+    -- The wake is in Airside's own voice, so it quotes no title but the sponsor's.
+    (select string_agg(
+         case when (select sole_voice from workspaces where id = i.workspace_id) is not null
+                   then format('- %s (%s): %s', key, status, title)
+              when voice = i.sponsor_id and not exists (select from wordings where subject_id = listed.id and field = 'title')
+                   then format('- %s (%s): %s', key, category, title)
+              else format('- %s (%s)', key, category) end, E'\n' order by number)
      from (select * from issues where parent_id = i.id order by number limit 200) listed) as sub_issues;
 
 -- name: abandoned

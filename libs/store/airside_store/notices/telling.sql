@@ -108,10 +108,17 @@ candidates as (
 )
 insert into notices (member_id, type, actor_id, issue_id, session_id, task_id, body, created_at)
 select distinct p.owner_id, 'approval', t.agent_id, t.issue_id, t.session_id, t.id,
-       format('Asked for by %s.', (select name from actors where id = t.cleared_by)), now()
+       case when t.sponsor_id = p.owner_id then 'It holds text that you did not write.'
+            else format('Asked for by %s.', (select name from actors where id = t.sponsor_id)) end, now()
 from tasks t
-join sessions s on s.id = t.session_id and s.private_to is null
+join sessions s on s.id = t.session_id
 join placements p on p.agent_id = t.agent_id and allows_home(t.home_id, p.home_id) and not p.shared and p.owner_id <> t.cleared_by
 where t.id = any (array(select id from candidates)) and t.status = 'queued' and t.machine_id is null and needs_approval(t)
+  and coalesce(s.private_to, p.owner_id) = p.owner_id
+union
+-- What others say to an agent that is at work on a private machine.
+select m.owner_id, 'approval', t.agent_id, t.issue_id, t.session_id, t.id, 'A message for it waits for you.', now()
+from tasks t join machines m on m.id = t.machine_id and not m.shared
+where t.id = any (array(select id from candidates)) and t.status <> 'queued' and holds_back(t, m.owner_id)
 on conflict do nothing
 returning id, member_id, (select workspace_id from members where id = member_id);

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from airside_protocol.briefs import RepoBrief
 from airside_store import queries, vault
+from airside_store.consent import gate
 from airside_store.database import Caller, Row
 from airside_store.network import allow_lists
 
@@ -31,12 +32,17 @@ async def of_session(caller: Caller, session_id: str, machine: Row | None, new_b
 async def of_machine(caller: Caller, machine: Row) -> Briefed:
     """Describe the repositories whose environments this machine should build ahead of need.
 
+    A private machine gets only those whose settings its owner wrote or approved.
     One whose secrets were sealed with a lost key is left out; its tasks say what is wrong.
     """
     briefed = Briefed([], {})
     for row in await sql.of_machine(caller, machine_id=machine["id"]):
         with contextlib.suppress(vault.Unreadable):
             await _include(caller, briefed, row, machine, _NO_BRANCH)
+    for repo in [] if machine["shared"] else list(briefed.repos):
+        if not await gate.may_set_up(caller, machine["owner_id"], repo, with_secrets=repo.id in briefed.setup_secrets):
+            briefed.repos.remove(repo)
+            briefed.setup_secrets.pop(repo.id, None)
     return briefed
 
 

@@ -16,15 +16,13 @@ where s.id = :session_id
 order by r.name;
 
 -- name: of_machine
--- Those with a path in its home, and those by URL that its owner added. A private machine runs only a setup that its
--- owner wrote, or took on by adding a clone.
+-- Those with a path in its home, and those by URL that its owner added.
 select r.*, p.path, (select 1 from setup_secrets where repo_id = r.id limit 1) is not null as has_secrets
 from machines m
 join repos r on r.workspace_id = m.workspace_id and not r.removed
 left join repo_paths p on p.repo_id = r.id and p.home_id = m.home_id
 where m.id = :machine_id and m.workspace_id = :workspace_id
   and (p.path is not null or r.url is not null and r.owner_id = m.owner_id)
-  and (m.shared or r.setup_by = m.owner_id or p.member_id = m.owner_id and p.consented_at >= r.setup_at)
 order by r.name;
 
 -- name: sealed_for$

@@ -1,10 +1,9 @@
-"""What a member can do to a task: stop it, retry it, or approve it for their private machine."""
+"""What a member can do to a task: stop it, or retry it."""
 
-from airside_protocol.problems import Conflict, Forbidden
+from airside_protocol.problems import Conflict
 from airside_store import queries
 from airside_store.agents import access
 from airside_store.database import Row, Transaction
-from airside_store.sessions import activities
 from airside_store.tasks import cancelling, queue
 
 sql = queries.load(__file__)
@@ -30,14 +29,3 @@ async def retry(tx: Transaction, task: Row) -> str:
     if again is None:
         raise Conflict("nothing_to_retry", "A later task has dealt with this one's prompts; comment to ask for more.")
     return str(again["id"])
-
-
-async def approve(tx: Transaction, task: Row) -> None:
-    """Consent to the task, and to what has been said to its agent so far, running on the caller's machines."""
-    if not task["live"]:
-        raise Conflict("task_ended", "This task has ended, so it needs no approval.")
-    if not await sql.could_run_it(tx, id=task["id"]):
-        raise Forbidden("not_owner", "Only the owner of the private machine that would run a task can approve it.")
-    await sql.clear(tx, id=task["id"], session_id=task["session_id"])
-    activities.announce(tx, task, "task.approved")
-    tx.dispatch()

@@ -2,14 +2,18 @@
 
 from airside_protocol import subjects
 from airside_protocol.briefs import AskPrompts, Brief, Claim, Prompts
+from airside_protocol.failures import AttemptFailed
 from airside_protocol.leases import Order
 from airside_protocol.problems import Conflict
+from airside_protocol.reports import Failure
 from airside_protocol.wire import AttemptId
 from airside_store import queries, vault
 from airside_store.budgets import enforcing
+from airside_store.consent import approvals
 from airside_store.database import Database, Row, Transaction
+from airside_store.network import allow_lists
 from airside_store.paging import as_id
-from airside_store.sessions import activities, briefs, prompts
+from airside_store.sessions import activities, briefs
 from airside_store.tasks import endings, queue
 
 sql = queries.load(__file__)
@@ -44,19 +48,28 @@ async def claim(db: Database, machine: Row, request: Claim) -> Brief:
         if not (task["has_budgets"] and task["status"] == "queued" and await enforcing.enforce(tx, task)):
             try:
                 return await _open_attempt(tx, task, machine, request)
+            except briefs.Unapproved:
+                await approvals.await_owner(tx, task)
             except vault.Unreadable as problem:
                 await endings.give_up(tx, task, endings.describe("agent_error", problem.detail))
-    raise Conflict("not_offered", "This task waits for its budget, or cannot be run.")
+            except AttemptFailed as failed:
+                await endings.fail(
+                    tx, await queue.lock(tx, task["id"]), Failure(code=failed.code, message=failed.message)
+                )
+    raise Conflict("not_offered", "This task waits for its budget or for approval, or cannot be run.")
 
 
 async def _open_attempt(tx: Transaction, task: Row, machine: Row, request: Claim) -> Brief:
-    first = await sql.claim(tx, id=task["id"], attempt=request.attempt, home_id=machine["home_id"])
+    first = task["status"] == "queued" and task["attempt"] == request.attempt - 1
     if not first and not _is_at_work(task, machine, request):
         raise Conflict("not_offered", "This attempt is not the one that is offered.")
     brief = await briefs.write(tx, task, machine, request.attempt)
+    await sql.claim(tx, id=task["id"], attempt=request.attempt, home_id=machine["home_id"])
+    brief = await allow_lists.add_to_brief(tx, task, machine, request, brief)
     await sql.open_attempt(
-        tx, id=task["id"], attempt=request.attempt, machine_id=machine["id"],
-        token_hash=request.token_hash, movable=brief.movable,
+        tx, id=task["id"], attempt=request.attempt, machine_id=machine["id"], token_hash=request.token_hash,
+        movable=brief.movable, asks=brief.agent.approval == "ask",
+        owner_id=None if machine["shared"] else machine["owner_id"],
     )  # fmt: skip
     if first:
         activities.announce(tx, task, "task.dispatched")
@@ -68,5 +81,6 @@ async def pending_prompts(db: Database, machine: Row, request: AskPrompts) -> Pr
     task = await sql.state(system, id=as_id(request.task_id))
     if not _is_at_work(task, machine, request):
         return Prompts(pending=[])
-    pending = await prompts.for_task(system, task, machine, with_delivered=False)
-    return Prompts(pending=pending, awaiting_answer=task["question_seq"] is not None)
+    pending = await briefs.pending_prompts(system, task, machine)
+    reply = Prompts(pending=pending, awaiting_answer=task["question_seq"] is not None)
+    return await allow_lists.add_to_prompts(system, task, request, reply)

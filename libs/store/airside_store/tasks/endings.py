@@ -6,6 +6,7 @@ from datetime import datetime
 from airside_protocol import limits
 from airside_protocol.failures import POLICIES, FailureCode
 from airside_protocol.reports import Activity, Failure, Finished
+from airside_protocol.states import ActorType
 from airside_protocol.wire import AttemptId
 from airside_store import queries
 from airside_store.agents import access
@@ -67,8 +68,9 @@ async def _end_attempt(tx: Transaction, task: Row, attempt: int) -> Row:
 
 
 async def _as_sponsor(tx: Transaction, task: Row, actor_id: str) -> Transaction:
-    role = await sql.role_of(tx, id=task["sponsor_id"])
-    return tx.acting_as(actor_id, "agent" if actor_id == task["agent_id"] else "system", task["sponsor_id"], role)
+    found = await sql.authority(tx, id=task["id"])
+    type: ActorType = "agent" if actor_id == task["agent_id"] else "system"
+    return tx.acting_as(actor_id, type, task["sponsor_id"], found["role"]).in_voice(found["voice"], asks=found["asks"])
 
 
 async def complete(tx: Transaction, task: Row, response: str | None, *, parked: bool) -> None:

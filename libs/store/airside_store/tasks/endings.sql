@@ -27,8 +27,10 @@ set status = :status, outcome = :outcome, failure = :failure, finished_at = cloc
     offered_until = null, hold = null, not_before = null, after_task_id = null, stranded_at = null
 where id = :id and finished_at is null;
 
--- name: role_of$
-select role from members where id = :id;
+-- name: authority^
+-- The role of the task's sponsor, and how its latest attempt ran.
+select (select role from members where id = t.sponsor_id), a.voice, coalesce(a.asks, false) as asks
+from tasks t left join attempts a on a.task_id = t.id and a.number = t.attempt where t.id = :id;
 
 -- name: asking_thread$
 -- A response goes in the thread that asked for it, if a mention or a reply did.

@@ -17,6 +17,7 @@ from airside_api.presence import Attendance
 from airside_api.routing import make_router, reply
 from airside_api.sockets import until_first
 from airside_chassis.service import Service
+from airside_protocol.problems import Forbidden
 from airside_protocol.resources.events import Event, Presence
 from airside_store.database import Row
 from airside_store.issues import records as issues
@@ -53,6 +54,8 @@ async def _frames(
     issue: Annotated[str | None, Query(description="Only this issue's events.")] = None,
     session: Annotated[str | None, Query(description="Only this session's events.")] = None,
 ) -> AsyncGenerator[list[Frame], None]:
+    if caller.is_screened:
+        raise Forbidden("not_approved", "An agent on a private machine cannot follow the feed, which nobody approves.")
     issue_id = issue and (await issues.find(caller, issue))["id"]
     session_id = session and (await sessions.find(caller, session))["id"]
     position = next((given for given in (last_event_id, after, cursor) if given is not None), None)

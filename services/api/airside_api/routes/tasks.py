@@ -5,7 +5,8 @@ from fastapi import Response
 from airside_api.callers import Colleague, Member
 from airside_api.routing import Paging, make_router, reply
 from airside_protocol.resources.base import Page
-from airside_protocol.resources.tasks import Attempt, RawOutput, Task
+from airside_protocol.resources.tasks import ApprovalAnswer, Attempt, RawOutput, Task, TaskApproval
+from airside_store.consent import approvals
 from airside_store.issues import records as issues
 from airside_store.tasks import controls, queue, records
 
@@ -49,10 +50,25 @@ async def retry_task(caller: Member, id: str) -> Response:
         return reply(await records.show(tx, again), 201)
 
 
+@router.get("/tasks/{id}/approval", response_model=TaskApproval)
+async def show_approval(caller: Member, id: str) -> TaskApproval:
+    """Gives every text that the task would bring to a private machine, and that its owner has not approved."""
+    return await approvals.show(caller, await approvals.find(caller, id))
+
+
 @router.post("/tasks/{id}/approve", response_model=Task)
-async def approve_task(caller: Member, id: str) -> Response:
-    """Lets another member's task run on the caller's private machine."""
+async def approve_task(caller: Member, id: str, body: ApprovalAnswer | None = None) -> Response:
+    """Lets the task run on the caller's private machine, with the texts that it has now."""
     async with caller.write() as tx:
-        task_id = await records.find(tx, id)
-        await controls.approve(tx, await queue.lock(tx, task_id))
+        task_id = await approvals.find(tx, id)
+        await approvals.approve(tx, await queue.lock(tx, task_id), (body or {}).get("digest"))
+        return reply(await records.show(tx, task_id))
+
+
+@router.post("/tasks/{id}/decline", response_model=Task)
+async def decline_task(caller: Member, id: str, body: ApprovalAnswer | None = None) -> Response:
+    """Leaves others' comments and files out of the task. If it cannot start without an approval, it is stopped."""
+    async with caller.write() as tx:
+        task_id = await approvals.find(tx, id)
+        await approvals.decline(tx, await queue.lock(tx, task_id), (body or {}).get("digest"))
         return reply(await records.show(tx, task_id))

@@ -6,7 +6,7 @@ import { useMachines } from "~/api/directory";
 import { viewer } from "~/api/viewer";
 import { t } from "~/app/i18n";
 import { PRIORITIES } from "~/features/issues/facets";
-import { TaskButton } from "~/features/sessions/Question";
+import { ApprovalButton } from "~/features/needs-you/Approval";
 import { liveSessionsQuery, sessions } from "~/features/sessions/replica";
 import { StateBadge } from "~/features/sessions/state";
 import { Badge } from "~/ui/Badge";
@@ -61,7 +61,7 @@ export function Queue() {
               {
                 cell: (task) => (
                   <div className="flex items-center justify-end gap-1 max-md:flex-col max-md:items-end">
-                    {task.needs_approval && hasPrivateMachine && <TaskButton task={task} action="approve" />}
+                    {task.needs_approval && hasPrivateMachine && <ApprovalButton task={task} />}
                     <IconButton label={t("Stop")} onClick={() => stop.mutate(task.id)}>
                       <CircleStop />
                     </IconButton>

@@ -56,6 +56,7 @@ export function sentenceOf(happening: Happened): string | undefined {
     "task.retrying": t("is trying the task again"),
     "task.cancelled": t("stopped the task"),
     "task.approved": t("allowed the task on their machine"),
+    "task.declined": t("declined what waited for their machine"),
     "attachment.created": t("attached {{name}}", { name: wordsOf(data.name) }),
     "attachment.deleted": t("deleted {{name}}", { name: wordsOf(data.name) }),
   }[happening.type];

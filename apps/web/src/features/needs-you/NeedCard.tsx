@@ -9,7 +9,7 @@ import { t } from "~/app/i18n";
 import { postComment } from "~/features/issue/comments";
 import { saveIssue } from "~/features/issues/replica";
 import { SessionCost } from "~/features/sessions/Conversation";
-import { answer, FailureText, Question, TaskButton } from "~/features/sessions/Question";
+import { answer, FailureText, Question, RetryButton } from "~/features/sessions/Question";
 import { BranchName } from "~/features/sessions/SessionPanel";
 import { hrefOf } from "~/features/sessions/state";
 import { ActorName } from "~/ui/Avatar";
@@ -18,6 +18,7 @@ import { Button } from "~/ui/Button";
 import { Composer } from "~/ui/Composer";
 import { Time } from "~/ui/formats";
 import { Markdown } from "~/ui/Markdown";
+import { Approval } from "./Approval";
 
 type Need = Resource["Need"];
 
@@ -58,7 +59,7 @@ interface Parts {
 }
 
 function partsOf(need: Need): Parts {
-  const { issue, session, task, machine, note } = need;
+  const { issue, session, task, note } = need;
   const stop = (id: string) => () => settle(need, () => api.post("/tasks/{id}/stop", { id }));
   const comment = (label: string) => issue && { label, send: (text: string) => postComment(issue.key, text) };
   const said = (text: string) => <p className="wrap-anywhere text-soft">{text}</p>;
@@ -76,18 +77,7 @@ function partsOf(need: Need): Parts {
     case "approval":
       return {
         badge: ["warn", t("Approval")],
-        body: said(
-          t("{{name}} wants this to run on your private machine {{machine}}.", {
-            name: task?.acting_for.name ?? "",
-            machine: machine?.name ?? "",
-          }),
-        ),
-        buttons: task && (
-          <>
-            <Button onClick={stop(task.id)}>{t("Deny")}</Button>
-            <TaskButton task={task} action="approve" />
-          </>
-        ),
+        body: task && <Approval task={task} />,
       };
     case "review":
       return {
@@ -111,7 +101,7 @@ function partsOf(need: Need): Parts {
             <Button variant="ghost" onClick={stop(task.id)}>
               {t("Dismiss")}
             </Button>
-            <TaskButton task={task} action="retry" />
+            <RetryButton task={task} />
           </>
         ),
       };

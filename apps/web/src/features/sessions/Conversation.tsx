@@ -6,6 +6,7 @@ import { refresh } from "~/api/queries";
 import type { Session } from "~/api/resources";
 import { useCommands } from "~/app/commands";
 import { t } from "~/app/i18n";
+import { ApprovalButton } from "~/features/needs-you/Approval";
 import { Button } from "~/ui/Button";
 import { Composer } from "~/ui/Composer";
 import { copy } from "~/ui/Copy";
@@ -16,7 +17,7 @@ import { Loaded } from "~/ui/Page";
 import { Hosts } from "./Hosts";
 import { Output } from "./Lines";
 import { Plan } from "./Plan";
-import { answer, FailureText, Question, TaskButton } from "./Question";
+import { answer, FailureText, Question, RetryButton } from "./Question";
 import { isLive } from "./replica";
 import { Transcript } from "./Transcript";
 
@@ -126,14 +127,14 @@ function Standstill({ session }: { session: Session }) {
       <div className="flex items-center gap-2 px-1 text-xs text-muted">
         <Clock className="size-3.5" />
         <span className="flex-1">{t("Waiting for {{what}}", { what: task.waiting_for })}</span>
-        {task.needs_approval && <TaskButton task={task} action="approve" />}
+        {task.waiting_for.startsWith("approval") && <ApprovalButton task={task} />}
       </div>
     );
   if (state === "error" && task.failure)
     return (
       <div className="flex items-start gap-3 rounded-lg border border-bad/30 bg-bad-wash p-3">
         <FailureText failure={task.failure} />
-        <TaskButton task={task} action="retry" />
+        <RetryButton task={task} />
       </div>
     );
   return (
@@ -142,7 +143,7 @@ function Standstill({ session }: { session: Session }) {
         <span className="flex-1">
           {pending_prompts ? t("Stopped, with messages that it has not read.") : t("Stopped. The work so far is kept.")}
         </span>
-        <TaskButton task={task} action="retry" />
+        <RetryButton task={task} />
       </div>
     )
   );

@@ -55,16 +55,12 @@ export function Question({ question }: { question: Activity }) {
   );
 }
 
-export function TaskButton({ task, action }: { task: Resource["Task"]; action: "retry" | "approve" }) {
-  const acting = useMutation({ mutationFn: () => api.post(`/tasks/{id}/${action}`, { id: task.id }) });
+export function RetryButton({ task }: { task: Resource["Task"] }) {
+  const retrying = useMutation({ mutationFn: () => api.post("/tasks/{id}/retry", { id: task.id }) });
   return (
-    <Button
-      variant={action === "approve" ? "primary" : "secondary"}
-      disabled={acting.isPending}
-      onClick={() => acting.mutate()}
-    >
-      {action === "retry" && <RotateCw />}
-      {action === "retry" ? t("Retry") : t("Allow on my machine")}
+    <Button disabled={retrying.isPending} onClick={() => retrying.mutate()}>
+      <RotateCw />
+      {t("Retry")}
     </Button>
   );
 }

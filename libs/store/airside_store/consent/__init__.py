@@ -1,0 +1,1 @@
+"""What a private machine may be given: only what its owner wrote or approved."""
