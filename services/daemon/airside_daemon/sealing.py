@@ -67,10 +67,13 @@ async def opened(session_id: str, masker: Masker, machine: Machine | None = None
 async def seal_leftovers(machine: Machine) -> None:
     """Seal the sessions that a crash left open, and those that release 0.1 ran, which kept everything in clear."""
     await home_key.fetch(machine)
-    for session_id in sessions.ids_with("open", "json"):
-        async with sessions.locked(session_id):
-            if _is_left_open(session_id):
-                await _seal(session_id, masker_of(session_id))
+    for session_id in sorted(sessions.ids_with("open", "json"), key=sessions.is_busy):
+        try:
+            async with sessions.locked(session_id):
+                if _is_left_open(session_id):
+                    await _seal(session_id, masker_of(session_id))
+        except Exception:
+            log.exception("a session could not be sealed", session=session_id)
 
 
 def _is_left_open(session_id: str) -> bool:

@@ -101,7 +101,7 @@ def last_run(session_id: str) -> LastRun | None:
     """Return None if the session has not run here, or if the key in use is not the one that it ran with."""
     with contextlib.suppress(FileNotFoundError, InvalidToken):
         return LastRun.model_validate_json(home_key.held.cipher.decrypt(path_of(session_id, "run").read_bytes()))
-    with contextlib.suppress(FileNotFoundError):
+    with contextlib.suppress(FileNotFoundError, ValueError):
         return LastRun.model_validate_json(path_of(session_id, "json").read_bytes())
     return None
 
