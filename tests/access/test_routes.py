@@ -51,7 +51,9 @@ def routes(stack):
 @pytest.fixture(scope="module")
 def world(stack, start_module_daemon):
     workspace = stack.new_workspace()
-    agent, _ = agent_at_work(workspace.client, start_module_daemon(workspace.client))
+    daemon = start_module_daemon(workspace.client)
+    workspace.client.machines.edit(daemon.name, {"shared": True})  # on a private one, an agent may read less
+    agent, _ = agent_at_work(workspace.client, daemon)
     tokens = {
         "nobody": None,
         "outsider": add_member(stack.new_workspace(), "Olga", "owner").token,

@@ -63,10 +63,26 @@ class World:
     def key(self):
         """Mostly an issue that the owner's agent has, since that is where text would get through."""
         issues = self.ada.all("issues")
-        hers = [each for each in issues if (each["delegate"] or {}).get("name") == "hers"]
-        return self.random.choice(hers if hers and self.random.random() < 0.8 else issues)["key"]
+        at_work = [brief["issue"] for brief in self.team.laptop.at_work.values() if brief["issue"]]
+        hers = [each["key"] for each in issues if (each["delegate"] or {}).get("name") == "hers"]
+        pools = [keys for keys in (at_work, at_work, hers, hers, [each["key"] for each in issues]) if keys]
+        return self.random.choice(self.random.choice(pools))
 
-    async def bea_or_her_agent(self):
+    async def keep_her_agent_busy(self):
+        """Without a task at work, nothing could be steered or read."""
+        if not self.team.laptop.at_work:
+            key = self.ada.issues.create({"title": "Hers", "to": "hers", "repos": ["shop"]})["key"]
+            if (task := await self.team.task_on(key))["needs_approval"]:
+                self.approve(task["id"])
+                await self.team.settle()
+        assert self.team.laptop.at_work
+
+    def approve(self, task_id):
+        shown = self.ada.tasks.approval(task_id)
+        self.ada.tasks.approve(task_id, shown["digest"])
+        self.approved |= markers_in([part["text"] for part in shown["parts"]])
+
+    async def either_bea_or_her_agent(self):
         if self.random.random() < 0.6:
             return self.bea
         if not self.her_machine.at_work:
@@ -76,11 +92,11 @@ class World:
 
     async def bea_creates_an_issue(self):
         fields = {"title": self.mark(), "body": self.mark(), "repos": ["shop"], "parent": self.key()}
-        await call((await self.bea_or_her_agent()).issues.create, fields | {"to": "hers"})
+        await call((await self.either_bea_or_her_agent()).issues.create, fields | {"to": "hers"})
 
     async def bea_edits_an_issue(self):
         field = self.random.choice(["title", "body", "base_branch"])
-        await call((await self.bea_or_her_agent()).patch, f"issues/{self.key()}", {field: self.mark()})
+        await call((await self.either_bea_or_her_agent()).patch, f"issues/{self.key()}", {field: self.mark()})
 
     async def bea_gives_an_issue_a_parent(self):
         parent = self.bea.issues.create({"title": self.mark(), "body": self.mark()})["key"]
@@ -95,7 +111,7 @@ class World:
 
     async def bea_comments(self):
         body = self.random.choice(["", "@hers "]) + self.mark()
-        await call((await self.bea_or_her_agent()).issues.comment, self.key(), body)
+        await call((await self.either_bea_or_her_agent()).issues.comment, self.key(), body)
 
     async def bea_edits_a_comment(self):
         comment = self.bea.issues.comment(self.key(), self.mark())
@@ -111,7 +127,9 @@ class World:
 
     async def bea_attaches(self):
         marker = self.mark()
-        await call((await self.bea_or_her_agent()).post, "attachments", marker.encode(), name=marker, issue=self.key())
+        await call(
+            (await self.either_bea_or_her_agent()).post, "attachments", marker.encode(), name=marker, issue=self.key()
+        )
 
     async def bea_labels(self):
         label = self.bea.post("labels", {"name": self.mark()})
@@ -195,17 +213,13 @@ class World:
     async def ada_approves(self):
         for task_id in self.team.approvals():
             if self.random.random() < 0.4:
-                shown = self.ada.tasks.approval(task_id)
-                self.ada.tasks.approve(task_id, shown["digest"])
-                self.approved |= markers_in([part["text"] for part in shown["parts"]])
+                self.approve(task_id)
 
     async def ada_declines(self):
         self.ada.tasks.decline(self.random.choice(self.team.approvals()))
 
     async def ada_has_her_agent_read_everything(self):
         """Call every route that can be read, as the API's own description lists them."""
-        if not self.team.laptop.at_work:
-            return
         agent = self.random.choice(list(self.team.laptop.at_work.values()))["client"]
         key = self.key()
         for template, methods in self.ada.get("/openapi.json")["paths"].items():
@@ -246,7 +260,7 @@ class World:
                 await machine.end(task_id)
         for task_id in list(laptop.at_work):
             await laptop.hear(task_id)
-            if self.random.random() < 0.3:
+            if self.random.random() < 0.2:
                 await laptop.end(task_id)
         await laptop.ask("upkeep", session_ids=[])
         for message in laptop.received:
@@ -255,11 +269,13 @@ class World:
 
     async def run(self):
         steps = [name for name in vars(World) if name.startswith(("bea_", "outside_", "ada_"))]
-        steps.remove("bea_or_her_agent")
-        steps += ["ada_creates_an_issue", "ada_comments", "ada_approves"] * 3
+        steps += ["ada_creates_an_issue", "ada_comments", "ada_approves", "bea_comments"] * 2 + [
+            "ada_has_her_agent_read_everything"
+        ]
         for _ in range(ROUNDS):
             for name in self.random.sample(steps, len(steps)):
                 print(name)
+                await self.keep_her_agent_busy()
                 try:
                     await getattr(self, name)()
                     self.done.add(name)

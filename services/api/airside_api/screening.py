@@ -17,7 +17,7 @@ from airside_store.consent import reading
 from airside_store.database import Caller
 from airside_store.issues import records as issues
 
-_OUTPUT_OF_A_SESSION = ("list_activities", "list_changed_files", "list_check_results", "list_left_out")
+_OUTPUT_OF_A_SESSION = ("list_changed_files", "list_check_results", "list_left_out")
 
 
 def is_from_agent(request: Request) -> bool:
@@ -56,10 +56,9 @@ async def _screened(request: Request, caller: Caller, run: Callable[[Request], A
         return response
     if response.headers.get("content-type") != "application/json":
         raise Problem("not_approved", "An agent on a private machine is given only what its owner approved.", 403)
-    if route.name in _OUTPUT_OF_A_SESSION and await reading.is_own_work(caller, given["id"]):
-        return response
+    is_own_output = route.name in _OUTPUT_OF_A_SESSION and await reading.is_own_work(caller, given["id"])
     asks_for_issue = request.method == "GET" and "key" in given
     issue_id = (await issues.find(caller, given["key"]))["id"] if asks_for_issue else None
-    screened = await reading.screen(caller, orjson.loads(bytes(response.body)), issue_id)
+    screened = await reading.screen(caller, orjson.loads(bytes(response.body)), issue_id, is_own_output=is_own_output)
     headers = {"ETag": response.headers["etag"]} if "etag" in response.headers else None
     return Response(orjson.dumps(screened), response.status_code, headers, "application/json")

@@ -14,7 +14,7 @@ from (select id, name from actors where workspace_id = :workspace_id
       union all select id, name from skills where workspace_id = :workspace_id
       union all select id, name from autopilots where workspace_id = :workspace_id
       union all select id, name from machines where workspace_id = :workspace_id and token_hash is not null
-      union all select id, name from attachments where workspace_id = :workspace_id and strpos(:sentence, 'was not uploaded') > 0
+      union all select id, name from attachments where workspace_id = :workspace_id
       union all select id, runtime from agents where workspace_id = :workspace_id) named
 where strpos(:sentence, name) > 0;
 
