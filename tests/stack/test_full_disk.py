@@ -48,7 +48,8 @@ def on_small_disk(terminal):
 
 
 def seen_by(process, path):
-    [jailed] = wait_for(lambda: [each for init in psutil.Process(process.pid).children() for each in init.children()])
+    children = wait_for(lambda: [each for init in psutil.Process(process.pid).children() for each in init.children()])
+    jailed = min(children, key=psutil.Process.create_time)  # its init also adopts each pasta
     return Path(f"/proc/{jailed.pid}/root{path}")
 
 
