@@ -66,6 +66,11 @@ def test_each_members_agent_works_in_that_members_clone(workspace, start_daemon,
     assert "very-private" not in str(workspace.stack.sql("select r::text from repo_resources r"))
     for machine, path, whose in ((hers, her_clone, "hers"), (his, his_clone, "his")):
         agent = machine.client.agents.create({"name": whose, "runtime": "scripted"})["name"]
+        if machine is his:  # she wrote the repository's commands, so he approves them once
+            [first_task] = bob.tasks.all(issue=bob.issues.create({"title": "Look", "to": agent})["key"])
+            assert {part["text"] for part in bob.tasks.approval(first_task["id"])["parts"]} >= {"true", "test -f copy"}
+            bob.tasks.approve(first_task["id"])
+            bob.tasks.stop(first_task["id"])
         task = machine.json("run", script("shell cp whose copy", "say Done."), "--to", agent, cwd=path)
         assert (task["machine"], git(path, "show", f"{task['branch']}:copy")) == (machine.name, whose)
 

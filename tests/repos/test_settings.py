@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.members import add_member, refusal
+from tests.support.simulated_daemon import Refused
 
 pytestmark = pytest.mark.anyio
 
@@ -29,11 +30,21 @@ async def test_settings_reach_the_machine_and_secrets_are_never_shown(board, mac
     assert "very-private" not in str([brief, board.client.repos.all(), stored])
 
 
+async def approve_the_repository(owner, daemon):
+    """Another member added it, so the first task in it asks the machine's owner."""
+    offer = await daemon.offer()
+    with pytest.raises(Refused):
+        await daemon.claim(offer)
+    assert {part["field"] for part in owner.tasks.approval(offer["task_id"])["parts"]} == {"repos.name", "repos.url"}
+    owner.tasks.approve(offer["task_id"])
+
+
 async def test_another_members_private_machine_does_not_get_the_owners_secrets(board, machine):
     board.client.repos.create({"url": URL, "setup_env": {"NPM_TOKEN": "very-private"}})
     bob = add_member(board.workspace, "Bob")
     daemon = await machine(bob)
     bob.issues.create({"title": "Work", "to": bob.agents.create({"name": "his", "runtime": "scripted"})["name"]})
+    await approve_the_repository(bob, daemon)
     assert (await daemon.claim())["setup_secrets"] == {}
 
 
@@ -42,6 +53,7 @@ async def test_an_admins_machine_gets_the_secrets_that_she_entered_for_anothers_
     board.client.repos.edit("shop", {"setup_env": {"NPM_TOKEN": "hers"}})
     daemon = await machine()
     board.issue(to=board.agent())
+    await approve_the_repository(board.client, daemon)
     assert (await daemon.claim())["setup_secrets"] == {repo["id"]: {"NPM_TOKEN": "hers"}}
 
 

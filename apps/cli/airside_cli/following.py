@@ -42,7 +42,8 @@ def activities(client: Client, task: Task, *, tell: bool) -> Iterator[Activity]:
             and task["waiting_for"] not in (None, waiting_for)
             and not str(task["waiting_for"]).endswith("accept it")
         ):
-            output.note(f"Waiting for {task['waiting_for']}.")
+            hint = f" `airside task approval {task['id'][:8]}` shows what waits." * task["needs_approval"]
+            output.note(f"Waiting for {task['waiting_for']}.{hint}")
         waiting_for = task["waiting_for"]
 
 

@@ -96,4 +96,5 @@ def _begin(story: dict[str, Any], team: dict[str, Client]) -> str:
     if thread:
         reporter.put(f"comments/{thread}/reactions/%F0%9F%91%8D")
     owner.issues.assign(key, to=story["agent"])
+    owner.tasks.approve(owner.tasks.all(issue=key)[0]["id"])  # colleagues wrote it, and the machine is private
     return key
