@@ -107,12 +107,19 @@ def one_stop(stack, watcher, times):
     watcher.line("Waiting")
     [task] = stack.client.tasks.all(issue=key)
     tree = psutil.Process(stack.pids()["daemon"]).children(recursive=True)
+    tree = [process for process in tree if is_the_tasks(process)]
     started = time.time()
     stack.client.tasks.stop(task["id"])
     while tree := [process for process in tree if is_alive(process)]:
         time.sleep(0.001)
     times["stop request to a dead process tree"].append(time.time() - started)
     watcher.of_type("task.saved")
+
+
+def is_the_tasks(process):
+    """The keeper of its network stays, for the next task."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return not any(word.endswith("keeper.py") for word in process.cmdline())
 
 
 def is_alive(process):

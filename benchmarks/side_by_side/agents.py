@@ -9,7 +9,7 @@ import uuid
 
 import psutil
 
-from benchmarks.main_job import is_alive
+from benchmarks.main_job import is_alive, is_the_tasks
 from benchmarks.side_by_side.figures import Figures
 from benchmarks.side_by_side.load import Watcher
 
@@ -56,6 +56,7 @@ async def one_stop(product, agent, figures):
         await watcher.until("Line ")
         await asyncio.sleep(random.uniform(0.1, 1))
         path, tree = product.stop_path(issue), psutil.Process(product.pids["daemon"]).children(recursive=True)
+        tree = list(filter(is_the_tasks, tree))
         started = time.time()
         await asyncio.to_thread(product.call, "POST", path)
         while tree := [process for process in tree if is_alive(process)]:

@@ -115,7 +115,10 @@ def test_a_file_that_the_server_has_lost_is_named_and_fails_nothing(stack, clien
     file = upload(client, "lost.txt", b"x")
     (stack.home / "files" / file["id"]).unlink()
     job = Job(client, "say {prompt}", attachments=[file["id"]])
-    assert job.ended()["outcome"] == "completed"
+    try:
+        assert job.ended()["outcome"] == "completed"
+    finally:
+        (stack.home / "files" / file["id"]).write_bytes(b"x")  # other tests back this stack up
     assert "lost.txt (1 bytes, from" in job.replies()[0]
     assert "is not here: the server answered 404" in job.replies()[0]
 

@@ -167,7 +167,7 @@ def test_every_section_keeps_text_as_text_and_passes_axe(visit, client):
         "Statuses": {},
         "Labels": {},
         "Projects": {"Notes": MARKUP},
-        "OAuth apps": {"Redirect URIs": "https://app.example.com/back"},
+        "OAuth apps": {"Name": f"{MARKUP} app", "Redirect URIs": "https://app.example.com/back"},
         "Repositories": {"Name": "app", "Git URL": "https://git.invalid/app.git", "Checks": f"{MARKUP}\n\nmake"},
     }
     others = ["Profile", "Notifications", "Tokens", "General", "Members", "Agents", "Skills", "Audit log"]

@@ -4,12 +4,7 @@
 -- migrate: apply
 alter table repos
     add column run text,
-    add column folder text,
-    -- Who last changed what its setup does, and when. A private machine runs it unasked only with its owner's consent.
-    add column setup_by uuid references members,
-    add column setup_at timestamptz not null default now();
-update repos set setup_by = owner_id, setup_at = created_at;
-alter table repos alter column setup_by set not null;
+    add column folder text;
 
 -- The row of the repository's owner is the repository's own. Another member's row is for that member's machines.
 create table setup_secrets (

@@ -9,13 +9,11 @@ create table repo_paths (
     member_id uuid not null references members,
     -- What its airside.toml said when the CLI last read it. It is only shown: a daemon reads the file for itself.
     file jsonb,
-    -- When its member last added it, and so took on the repository's setup as it then was.
-    consented_at timestamptz not null default now(),
     created_at timestamptz not null default clock_timestamp(),
     primary key (repo_id, home_id)
 );
-insert into repo_paths (repo_id, home_id, path, member_id, consented_at, created_at)
-select id, home_id, path, owner_id, created_at, created_at from repos where path is not null;
+insert into repo_paths (repo_id, home_id, path, member_id, created_at)
+select id, home_id, path, owner_id, created_at from repos where path is not null;
 
 drop view repo_resources;
 alter table repos

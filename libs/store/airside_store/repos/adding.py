@@ -31,7 +31,7 @@ async def add(tx: Transaction, fields: RepoCreate) -> str:
         return await _create(tx, fields, clone)
 
     repo = await catalog.find(tx, listed["id"])
-    if clone and await paths.write(tx, repo["id"], clone, consents="within" not in fields):
+    if clone and await paths.write(tx, repo["id"], clone):
         tx.emit("repo.updated", repo["id"], fields=["paths"])
     if changes := _changes(tx, repo, fields, is_here=listed["is_here"]):
         await catalog.update(tx, repo, changes)
@@ -101,6 +101,6 @@ async def _create(tx: Transaction, fields: RepoCreate, clone: RepoPathSet | None
     repo = await sql.create(tx, name=name, url=fields.get("url"))
     await catalog.write(tx, repo, _settings(fields))
     if clone:
-        await paths.write(tx, repo["id"], clone, consents=True)
+        await paths.write(tx, repo["id"], clone)
     tx.emit("repo.created", repo["id"])
     return str(repo["id"])

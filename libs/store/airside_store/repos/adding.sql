@@ -19,5 +19,5 @@ where not exists (select from repos where workspace_id = :workspace_id and not r
 order by n limit 1;
 
 -- name: create^
-insert into repos (workspace_id, name, owner_id, setup_by, url)
-values (:workspace_id, :name, :member_id, :member_id, :url) returning *;
+insert into repos (workspace_id, name, owner_id, url)
+values (:workspace_id, :name, :member_id, :url) returning *;

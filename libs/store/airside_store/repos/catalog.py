@@ -62,7 +62,7 @@ async def write(tx: Transaction, repo: Row, fields: RepoPatch) -> None:
         changes["remote"] = clean_remote(changes["remote"])
     if "allowed_hosts" in changes:
         changes["allowed_hosts"] = list(dict.fromkeys(map(hosts.clean, changes["allowed_hosts"])))
-    await sql.update(tx, id=repo["id"], changes=changes, new_secrets=bool(variables))
+    await sql.update(tx, id=repo["id"], changes=changes)
     if variables:
         await secrets.merge(tx, repo["id"], repo["owner_id"], variables)
 

@@ -14,14 +14,10 @@ where workspace_id = :workspace_id and not removed and (lower(name) = lower(:nam
 select pg_advisory_xact_lock(hashtext('repos'), hashtext(:workspace_id::uuid::text));
 
 -- name: update!
--- It also notes who changed what the setup does, if that changes.
 update repos r
-set (name, remote, folder, setup, checks, run, copy_ignored, checkpoints, network, allowed_hosts, setup_by, setup_at) = (
-    select n.name, n.remote, n.folder, n.setup, n.checks, n.run, n.copy_ignored, n.checkpoints, n.network, n.allowed_hosts,
-           case when differs then :member_id else r.setup_by end, case when differs then now() else r.setup_at end
-    from jsonb_populate_record(r, :changes) n,
-         lateral (select :new_secrets or (n.folder, n.setup, n.copy_ignored)
-                                         is distinct from (r.folder, r.setup, r.copy_ignored) as differs) d)
+set (name, remote, folder, setup, checks, run, copy_ignored, checkpoints, network, allowed_hosts) = (
+    select name, remote, folder, setup, checks, run, copy_ignored, checkpoints, network, allowed_hosts
+    from jsonb_populate_record(r, :changes))
 where id = :id;
 
 -- name: in_use$

@@ -17,15 +17,15 @@ async def put(tx: Transaction, repo: Row, clone: RepoPathSet) -> None:
     await catalog.lock(tx)
     if known := await sql.in_home(tx, repo_id=repo["id"], home_id=clone["home_id"]):
         _require_holder(tx, repo, known)
-    await write(tx, repo["id"], clone, consents=True)
+    await write(tx, repo["id"], clone)
     tx.emit("repo.updated", repo["id"], fields=["paths"])
 
 
-async def write(tx: Transaction, repo_id: str, clone: RepoPathSet, *, consents: bool) -> bool:
+async def write(tx: Transaction, repo_id: str, clone: RepoPathSet) -> bool:
     """Store a clone, and tell whether that changed anything. The caller holds the lock."""
     before = await sql.in_home(tx, repo_id=repo_id, home_id=clone["home_id"])
     place = {"repo_id": repo_id, "home_id": clone["home_id"], "path": clone["path"]}
-    changed = await sql.write(tx, **place, file=clone.get("file"), has_read="file" in clone, consents=consents)
+    changed = await sql.write(tx, **place, file=clone.get("file"), has_read="file" in clone)
     if before is None:
         await queue.paths_changed(tx, repo_id)
     return bool(changed)

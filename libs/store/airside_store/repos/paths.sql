@@ -5,13 +5,12 @@ select * from path_resources where repo_id = :repo_id and id = :id;
 select * from repo_paths where repo_id = :repo_id and home_id = :home_id;
 
 -- name: write$
--- Gives nothing if the row is as it should be. Only the member who holds a path can consent for it.
+-- Gives nothing if the row is as it should be.
 insert into repo_paths as p (repo_id, home_id, path, member_id, file)
 values (:repo_id, :home_id, :path, :member_id, :file)
 on conflict (repo_id, home_id) do update
-set path = excluded.path, file = case when :has_read then excluded.file else p.file end,
-    consented_at = case when :consents and p.member_id = :member_id then now() else p.consented_at end
-where :consents or p.path <> excluded.path or :has_read and p.file is distinct from excluded.file
+set path = excluded.path, file = case when :has_read then excluded.file else p.file end
+where p.path <> excluded.path or :has_read and p.file is distinct from excluded.file
 returning true;
 
 -- name: move

@@ -13,6 +13,7 @@ from airside_daemon.processes import ProcessTree
 LOGIN = (
     sys.executable, "-I", "-S", "-c",
     "import os, signal, sys; signal.signal(signal.SIGPIPE, signal.SIG_DFL);"
+    "signal.signal(signal.SIGINT, signal.SIG_DFL);"
     "os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])",
 )  # fmt: skip
 

@@ -13,8 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from git import InvalidGitRepositoryError, NoSuchPathError, Repo
-
 from airside_chassis.home import home, is_local_repo_allowed
 from airside_daemon.worktrees.adoption import adopt
 from airside_daemon.worktrees.folder import Sparse, lock
@@ -102,6 +100,8 @@ def _require_added(path: Path) -> None:
 @functools.lru_cache(maxsize=256)
 def _layout(path: Path, _changed: object) -> tuple[Path, Path, bool, bool] | None:
     """Return its git folder, the one that it shares, and whether it is bare and uses SHA-256. None if it is gone."""
+    from git import InvalidGitRepositoryError, NoSuchPathError, Repo  # importing it needs git on PATH
+
     try:
         with Repo(path, expand_vars=False) as opened:
             git_dir, common_dir = Path(opened.git_dir), Path(opened.common_dir).resolve()
