@@ -51,6 +51,7 @@ def test_an_admin_adds_a_connector_and_follows_a_request_to_a_pull_request(visit
             "Asked for by ada through giteaChange a branch"
         )
 
+        button(visit(client), "Allow on my machine").click()
         wait_for(lambda: client.get("issues/AIR-1")["status"] == "in_review")
         page.goto("issues/AIR-1/review")
         button(page, "Open a pull request").click()

@@ -26,6 +26,9 @@ def sessions_on_disk() -> list[SessionFolder]:
 
 async def clean_up(busy: Busy, max_age: float, quota_bytes: int, tell: Tell = lambda *_: None) -> list[str]:
     """Remove the longest idle sessions' files, and return those sessions' ids. The mirrors count against the quota."""
+    for trash in list(sessions_root().glob("*/trash")):  # left by a daemon that stopped while it removed them
+        async with lock(trash.parent):
+            await disk.remove(trash)
     folders = sessions_on_disk()
     used = {folder: folder.files.stat().st_mtime if folder.files.exists() else 0 for folder in folders}
     sizes = {folder: await disk.size(folder.root) for folder in folders}
