@@ -92,6 +92,7 @@ class Children:
     def __init__(self, record: Running) -> None:
         self.record = record
         self._watchers: dict[str, asyncio.Task[None]] = {}
+        self._processes: dict[str, asyncio.subprocess.Process] = {}
 
     async def start(self, child: Child) -> None:
         """Returns once the child is ready. From then on it is started again whenever it ends."""
@@ -111,6 +112,9 @@ class Children:
             await asyncio.wait([watcher])
         if process := self.record.alive().get(name):
             await asyncio.to_thread(end_process, name, process)
+        if child := self._processes.pop(name, None):
+            with contextlib.suppress(TimeoutError):  # asyncio complains if its loop closes before it hears of the exit
+                await asyncio.wait_for(child.wait(), 1)
 
     async def stop_all(self) -> None:
         """Each process goes before those that it needs."""
@@ -125,6 +129,7 @@ class Children:
             process = await asyncio.create_subprocess_exec(
                 *child.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0, **child.options
             )
+        self._processes[child.name] = process
         with contextlib.suppress(OSError, psutil.NoSuchProcess):  # a full disk, or a child that ended at once
             self.record.add(child.name, process.pid)
         return process
