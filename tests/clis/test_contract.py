@@ -1,5 +1,6 @@
 """What every agent CLI must do: the real CLI, in the sandbox, through the whole stack, against the scripted model."""
 
+import contextlib
 import io
 import json
 import re
@@ -104,6 +105,12 @@ def asking(kind):
     return [board_tool(kind, "ask", question="Which colour?", options=["Red", "Teal"]), Say("I have asked.")]
 
 
+def is_alive(process):
+    """With no process namespace, one that was killed stays listed until the machine's init collects it."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
 def usage_of(calls, kind):
     counted = {"opencode": 1, "kimi": 0}.get(kind, calls)  # see the known limits in docs/agent-clis.md
     ticks = CALL_TICKS.get(kind)
@@ -192,7 +199,7 @@ def test_stop_ends_the_command_and_keeps_the_work(job):
     job.client.tasks.stop(job.tasks[-1]["id"])
     task = job.ended()
     assert task["outcome"] == "stopped"
-    assert not any(process.is_running() for process in running)
+    assert not any(map(is_alive, running))
     assert git(job.repo, "diff", "--name-only", "main", task["branch"]) == "held"
 
 
