@@ -29,6 +29,7 @@ insert into replies (connector_id, thread_id, kind, text, data) values (:connect
 
 -- name: claim_replies
 -- The first of each thread. The attempt is counted before it is made, since it may arrive without our knowing.
+-- It passes over locked rows, since waiting for one would deadlock with the removal of its connector.
 update replies r set attempts = attempts + 1
 from threads t
 where t.id = r.thread_id and r.seq = any (array(
@@ -36,7 +37,7 @@ where t.id = r.thread_id and r.seq = any (array(
     where connector_id = :connector_id and not_before <= now()
       and seq = (select min(seq) from replies where thread_id = x.thread_id)
       and (select quiet_until is null or quiet_until <= now() from threads where id = x.thread_id)
-    order by seq limit :most))
+    order by seq limit :most for no key update skip locked))
 returning r.*, t.key, t.sealed_address, t.issue_id;
 
 -- name: sent!
